@@ -62,7 +62,9 @@ class Failed:
         messages = [text_of(each.value) for each in contents.items()]
         if len(messages) != 1 or not messages[0]:
             return text_at(Moment.after(event), event.value).removesuffix("()")
-        return f"{error_name(event.call)}: {messages[0].strip().partition(chr(10))[0]}"
+        name = error_name(event.call)
+        message = repr(messages[0]) if name == "KeyError" else messages[0]  # Python quotes a key.
+        return f"{name}: {message.strip().partition(chr(10))[0]}"
 
     @property
     def is_timeout(self) -> bool:

@@ -157,7 +157,8 @@ class Failure:
 
     def _told(self, side: Side, at: Moment) -> str:
         if side.lacks:
-            return f"{side.label}, which lacks {self._teller.text(at, side.lacks.value)}"
+            lacked = self._teller.text(at, side.lacks.value)
+            return f"{side.label}, which lacks {'another ' * side.has_its_like}{lacked}"
         whole = text_of(side.source.value)
         if side.piece and whole:
             start, stop = side.piece.start, side.piece.stop
@@ -225,7 +226,7 @@ class Failure:
                 ),
                 event,
             )
-        value = source_written_by(event).value
+        value = None if event.site.consumer[1] == "callee" else source_written_by(event).value
         if value and not (event.site.kind in ("call", "remove") and value == plain(None)):
             return self._teller.text(Moment(event.call, event.place + 1), value)
         listed = self._teller.listed(operands_read_by(run)) if run else ""

@@ -179,8 +179,7 @@ class Rows:
                 thread,
                 f"in {self.name_of(strand, process)}" * bool(strand.task),
             )
-        shown = site.statement if site.enclosing and site.statement.kind != "function" else site
-        shown = site if site.line != shown.line and site.kind != "parameter" else shown
+        shown = _code_around(site)
         code = shown.text if shown.text else event.text
         remarks += self.process_of(process)
         self.add(
@@ -220,3 +219,12 @@ def _giver_of(use: Use) -> Use:
         value = use.operand("")
         return _giver_of(value) if value and value.site.kind != "next" else use
     return _giver_of(use.chosen) if use.site.kind == "choice" and use.chosen else use
+
+
+def _code_around(site: Site) -> Site:
+    """Return a site's statement, or as much of a long one or of a lambda as starts on its line."""
+    if site.statement.kind != "function" and site.statement.line == site.line:
+        return site.statement
+    while site.parent and site.parent.line == site.line and site.parent.kind != "function":
+        site = site.parent
+    return site

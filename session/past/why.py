@@ -57,7 +57,7 @@ class Why:
             self._of_missing(subject, at, text)
         elif isinstance(subject, Unset):
             self.rows.heading(f"{text} is not set")
-            self._tree(at).tell([*subject.omissions])
+            self._tree(at).tell([*subject.causes])
         else:
             self._of_subject(subject, at, text)
 

@@ -44,9 +44,7 @@ def _completed(waiter: Copy, use: Use) -> Source | None:
         return None
     awaitables = pass_over(given, made, use.end).all() or []
     results = filter(None, (result_of(awaitable, use) for awaitable in awaitables[:_MOST_CALLS]))
-    fitting = [result for result in results if use.value.is_same(result.value)]
-    is_unsure = len(fitting) > 1 or len(awaitables) > _MOST_CALLS
-    return fitting[0].inferred(is_unsure) if fitting else None
+    return next((result.inferred() for result in results if use.value.is_same(result.value)), None)
 
 
 def last_given_to(birth: Copy, method: str, before: int) -> Source | None:

@@ -89,8 +89,8 @@ def _verdict_of(run: Event) -> str:
     is_if = run.site.kind == "test" and not run.site.text.startswith("match")
     site = run.site.operand("") if is_if else None
     tested = site and site.entry_site and run.call.next_of(site.entry_site, run.place)
-    truth = tested.value.data if tested and tested.value else None
-    return str(truth).lower() if isinstance(truth, bool) else ""
+    value = tested and tested.value
+    return str(bool(value.data)).lower() if value and value.is_plain else ""
 
 
 def guard_of(event: Event) -> Decision | None:
@@ -158,14 +158,14 @@ def _by_unwinding(
     """Yield the statements that had an exception leave the call while it was on its way here."""
     query = Query([Fixed.UNWIND], call.number if call else None)
     errors = events_of(process, process.log.find(query, span.start, span.stop, backward=True))
+    # The jumps that are the exits of these statements are forks already.
     before = [step for step in wanted.way_here() if not step.holds(wanted)]
     is_final = any(step.clause == "finally" for step in wanted.and_parents())
     for error in itertools.islice(errors if before and not is_final else (), _MOST_UNWINDINGS):
         is_own = error.call.function is wanted.site.function
         run = error.call.failed_at(error.place) if is_own else None
         own = run and statement_of(run.site)
-        # A `raise` is a fork already.
-        if run and own and own.keyword != "raise" and any(step.holds(own) for step in before):
+        if run and own and any(step.holds(own) and own not in step.exits for step in before):
             raising = _raising_in(run)
             yield raising if raising.event == run else Decision(run, _RAISED, forced_by=raising)
 

@@ -46,6 +46,8 @@ class Side:
     """The piece is the stretch of a string that differs."""
     lacks: Source | None = None
     """Only the other side has this item or key."""
+    has_its_like: bool = False
+    """This side has an item that equals the one which it lacks."""
     is_part: bool = False
 
 
@@ -214,10 +216,13 @@ class _Comparer:
         def item(side: Side, own: list[Source]) -> Side:
             return _inside(side, f"[{index}]", held_by(own[index], side.source) or own[index])
 
+        def lacking(side: Side, item: Source, has_its_like: bool) -> Side:
+            return Side(side.label, side.source, lacks=item, has_its_like=has_its_like)
+
         if extra > 0 and (index == len(theirs) or theirs[index] in ours[index + 1 :]):
-            return item(left, items[0]), Side(right.label, right.source, lacks=items[0][index])
+            return item(left, items[0]), lacking(right, items[0][index], ours[index] in theirs)
         if extra < 0 and (index == len(ours) or ours[index] in theirs[index + 1 :]):
-            return Side(left.label, left.source, lacks=items[1][index]), item(right, items[1])
+            return lacking(left, items[1][index], theirs[index] in ours), item(right, items[1])
         return self.narrowed(item(left, items[0]), item(right, items[1]), depth + 1)
 
 

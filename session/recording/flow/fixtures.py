@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dbgtui.session.recording.flow.parameters import default_of
 from dbgtui.session.recording.flow.special_methods import short_name
 from dbgtui.session.recording.run.events import Event, events_in
 from dbgtui.session.recording.run.sites import RESULTS, Site
@@ -14,10 +15,15 @@ from dbgtui.session.recording.state.uses import Use
 
 
 def given_by_pytest(parameter: Event) -> Source | None:
-    """A parametrized name hides a fixture of that name."""
+    """pytest passes nothing for a parameter with a default, and a case hides a fixture."""
     test = unfinished_test(parameter.process, parameter.place)
     if test is None or parameter.value is None:
         return None
+    definition = parameter.call.function.linked("definition")
+    if definition and definition.operand(f"={parameter.site.name}"):
+        default = default_of(parameter, None)
+        is_taken = parameter.call.caller is None and isinstance(default.origin, Use)
+        return default if is_taken else None
     return _from_parametrize(parameter) or _from_fixture(parameter, test.span)
 
 
@@ -47,13 +53,20 @@ def _from_fixture(parameter: Event, test: range) -> Source | None:
 def _from_parametrize(parameter: Event) -> Source | None:
     """Return the case that has the parameter's value, since a test's id does not tell which."""
     process, name, value = parameter.process, parameter.site.name, parameter.value
-    marks = [site for site in _decorators_of(parameter.call.function) if site.name == "parametrize"]
-    for site in marks:
+    function = parameter.call.function
+    around = function.enclosing.function if function.enclosing else function
+    decorators = (
+        *_decorators_of(function),
+        *(_decorators_of(around) if around.style == "class" else ()),
+    )
+    for site in (decorator for decorator in decorators if decorator.name == "parametrize"):
         event = next(events_in(process, [site], range(parameter.place)), None)
         mark = event and Use.of(event)
         cases = mark and Arguments(mark).get(1, "argvalues")
-        if not (mark and cases and value and name in (names := _names_in(mark))):
+        if not (mark and cases and value and name in (names := _names_in(mark, 0, "argnames"))):
             continue
+        if _is_indirect(mark, name):
+            return None
         rows = pass_over(cases, mark, mark.end).all() or []
         cells = filter(None, (_cell_of(row, names, name, mark) for row in rows))
         fitting = [cell for cell in cells if value.is_same(cell.value)]
@@ -62,8 +75,16 @@ def _from_parametrize(parameter: Event) -> Source | None:
     return None
 
 
-def _names_in(mark: Use) -> list[str]:
-    given = Arguments(mark).get(0, "argnames")
+def _is_indirect(mark: Use, name: str) -> bool:
+    """Tell whether a case goes to the fixture of that name, and not to the test."""
+    given = Arguments(mark).get(2, "indirect")
+    if given and given.value and given.value.is_plain:
+        return bool(given.value.data)
+    return name in _names_in(mark, 2, "indirect")
+
+
+def _names_in(mark: Use, index: int, keyword: str) -> list[str]:
+    given = Arguments(mark).get(index, keyword)
     if given and given.value and isinstance(given.value.data, str):
         return given.value.data.replace(",", " ").split()
     listed = copy_of(mark.process, given and given.value, mark.end)
@@ -74,6 +95,7 @@ def _cell_of(row: Source, names: list[str], name: str, mark: Use) -> Source | No
     birth, column = copy_of(mark.process, row.value, mark.end), names.index(name)
     if birth and birth.kind.name == "ParameterSet":
         return (made := maker_of(birth)) and Arguments(made).get(column)
-    if len(names) == 1:
-        return row
+    given = Arguments(mark).get(0, "argnames")
+    if len(names) == 1 and given and given.value and given.value.is_plain:
+        return row  # One name that is not in a list takes the whole case.
     return held_by(item_of(mark.process, row.value, column, mark.end), row)

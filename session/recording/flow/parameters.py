@@ -20,7 +20,7 @@ def passed_for(parameter: Event) -> Source:
         told = f"{who}, which is not recorded," if found else "code that is not recorded"
         return Source.unknown(f"{told} has passed it", value)
     if source is None:
-        return _default_of(parameter, found.use)
+        return default_of(parameter, found.use.operand("callee"))
     event = found.use.call.last(None, found.use.end) if found.use.event is None else found.use.event
     return Source(value, source, event, found.is_inferred, f"passes {parameter.site.name}")
 
@@ -51,15 +51,15 @@ def _bound(parameter: Event, found: Invocation) -> Source | None:
     return found.named.get(site.name)
 
 
-def _default_of(parameter: Event, use: Use) -> Source:
+def default_of(parameter: Event, callee: Use | None) -> Source:
     """Return the source of a parameter's default.
 
     If the function was defined several times, the callee's birth tells which definition counts.
     """
     process, function = parameter.process, parameter.call.function
-    definition, callee = function.linked("definition"), use.operand("callee")
+    definition = function.linked("definition")
     site = definition and definition.operand(f"={parameter.site.name}")
-    birth = copy_of(process, callee and callee.value, use.end)
+    birth = copy_of(process, callee and callee.value, parameter.place)
     before, is_born_there = parameter.place, False
     if birth and birth.function is function:
         first = first_mention(birth)

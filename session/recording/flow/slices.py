@@ -24,6 +24,7 @@ from dbgtui.session.recording.flow.alterations import (
 from dbgtui.session.recording.flow.circumstances import circumstances_of
 from dbgtui.session.recording.flow.conditions import Decision, decision_at, guard_of
 from dbgtui.session.recording.flow.omissions import omissions, place_read_by
+from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.steps import Step
 from dbgtui.session.recording.flow.trace import step_from
@@ -31,10 +32,11 @@ from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.effects import Effect
 from dbgtui.session.recording.run.events import Call, Event, Moment, end_of_run
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.sites import Site
+from dbgtui.session.recording.run.sites import READS, Site
 from dbgtui.session.recording.state.copies import CONTAINERS, copy_of
 from dbgtui.session.recording.state.heap import contents_of
 from dbgtui.session.recording.state.iterators import is_iterator, is_view
+from dbgtui.session.recording.state.readings import attribute_of
 from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
 
@@ -107,6 +109,10 @@ class Slice:
     def _add_operands(self, run: Event, distance: float = 0) -> None:
         for use in uses_in(run):
             self.add(Wanted(Source.of(use), Moment(use.call, use.end)), distance)
+        for site in run.call.sites("attribute", *READS):
+            failed = Use(site, run.call, end_of_run(run), is_unfinished=True)
+            if site.statement is run.site and _has_found_nothing(failed, run):
+                self._follow_omissions(failed, distance)
         iterable = run.site.operand("") if run.site.kind == "loop" else None
         if iterable and decision_at(run).has_raised:  # It may have changed under the loop.
             at = Moment.after(run)
@@ -137,8 +143,11 @@ class Slice:
         site = event.site.statement
         known = self.members.get(site)
         member = Member(site, distance, role, event, why)
-        if known is None or (role is Role.MAKES and known.role is Role.FLOWS):
+        if known is None:
             self.members[site] = member
+        elif role is Role.MAKES and known.role is Role.FLOWS:
+            # A constant has only its statement's start, which in a loop is of the first round.
+            self.members[site] = member if event.value else replace(member, event=known.event)
         elif member.interest > known.interest:
             self.members[site] = replace(member, distance=known.distance)
         run = event.call.statement_at(event.place) or event
@@ -236,6 +245,14 @@ def uses_in(run: Event) -> Iterator[Use]:
         site for site in sites if site.enclosing is run.site and site.parent in (None, run.site)
     ]
     return _evaluated((Use(root, call, end) for root in roots if not root.is_hidden), run.place)
+
+
+def _has_found_nothing(read: Use, run: Event) -> bool:
+    """Tell whether a statement has failed, and a variable or an attribute in it was not set."""
+    place = place_read_by(read) if decision_at(run).has_raised else None
+    if isinstance(place, Slot):
+        return attribute_of(read.process, place.owner, read.site.name, read.end).source is None
+    return place is not None and place.last_write(read.end) is None
 
 
 def _evaluated(uses: Iterable[Use], since: int) -> Iterator[Use]:

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from dbgtui.session.base.errors import DebugError
+from dbgtui.session.recording.flow.conditions import Decision
 from dbgtui.session.recording.flow.omissions import Omission, omissions
 from dbgtui.session.recording.flow.paths import (
     NoSuchPathError,
@@ -17,6 +18,7 @@ from dbgtui.session.recording.flow.paths import (
 )
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.trace import source_at_birth
+from dbgtui.session.recording.flow.writes import DELETED, writes_to
 from dbgtui.session.recording.run.events import Moment, following
 from dbgtui.session.recording.run.sites import STATEMENTS, WRITES, Site
 from dbgtui.session.recording.state.copies import Copy, copy_of, first_copy, key_of
@@ -58,9 +60,18 @@ class Missing:
 
 @dataclass(frozen=True)
 class Unset:
-    """A variable or an attribute that has no value, since the run has passed its writes by."""
+    """A variable or an attribute that has no value, with its deletion and its skipped writes."""
 
-    omissions: list[Omission]
+    causes: list[Decision | Omission]
+
+
+def _why_unset(place: Variable | Slot, at: Moment) -> list[Decision | Omission]:
+    last = next(writes_to(place, range(at.place), backward=True), None)
+    if at.process.lacks_past(at.place) or (last and last.new() != DELETED):
+        return []
+    since = last.event.place if last else 0
+    skipped = (it for it in omissions(place, at.place) if it.turning.event.place > since)
+    return [*skipped, *([Decision(last.event, "deleted it")] if last else [])]
 
 
 def _missing(at: Moment, container: Subject, slot: Slot, key: str) -> Missing:
@@ -143,8 +154,8 @@ def _at_path(at: Moment, path: str) -> Subject | Missing | Unset:
         container = subject_of(at, path.removesuffix(step))
         if isinstance(container, Subject):
             return _missing(at, container, found.place, step[1:-1])
-    elif not at.process.lacks_past(at.place) and (skipped := omissions(found.place, at.place)):
-        return Unset(skipped)
+    elif causes := _why_unset(found.place, at):
+        return Unset(causes)
     raise NoSuchPathError(f"There was no {path} then; check the name, or ask at another position.")
 
 
@@ -159,12 +170,15 @@ def refuse_if_unsure(missing: Missing, at: Moment, text: str) -> None:
 
 
 def _refuse_if_doubtful(absent: Slot, at: Moment, text: str) -> None:
-    if (seen := absent.last_seen(at.place)) is not None:
-        position = at.process.log.position_of(seen)
-        raise NoSuchPathError(
-            f"The recording cannot tell {text}: it was absent at @{position}, and code that is "
-            "not recorded may have set it since. Ask where the program reads it."
-        )
+    if absent.last_seen(at.place) is not None:
+        raise NoSuchPathError(_cannot_tell(text))
+
+
+def _cannot_tell(text: str) -> str:
+    return (
+        f"The recording cannot tell {text}, since code that is not recorded may have set it. "
+        "Ask where the program reads it."
+    )
 
 
 def _missing_in(at: Moment, tree: ast.expr) -> Subject | Missing | None:
@@ -183,7 +197,12 @@ def _missing_in(at: Moment, tree: ast.expr) -> Subject | Missing | None:
                 raise DebugError(_needs_code(text))
             keys = [held for held, _ in contents.pairs.values()] or contents.items()
             there = (held for held in keys if contents.key_of(held.value) == slot.key)
-            if (found := held_by(next(there, None), container.source)) is None:
+            found = held_by(next(there, None), container.source)
+            if found is None and (contents.missing or not all(held.value for held in keys)):
+                if evaluated := _evaluated(at, text):
+                    return evaluated
+                raise DebugError(_cannot_tell(text))
+            if found is None:
                 return _missing(at, container, slot, ast.unparse(item))
             return _evaluated(at, text) or Subject(found, at, holder=slot)
     return None

@@ -406,6 +406,7 @@ def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]
             site.statement is not statement.site
             or site.is_hidden
             or _is_inside_another(Use(site, call, end), statement)
+            or _is_of_past_round(Use(site, call, end), statement)
         ):
             continue
         has_run = use.event.place > statement.place if use.event else site.kind == "local"
@@ -414,6 +415,15 @@ def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]
             if _is_worth_asking(trail) and (site.kind != "call" or trail.stops):
                 trails.setdefault(trail.label, trail)
     return list(trails.values())
+
+
+def _is_of_past_round(use: Use, statement: Event) -> bool:
+    """Tell whether a use rests on the variable of a comprehension that has made all its rounds."""
+    scopes = (site.scope for site in use.site.and_operands() if site.kind in READS)
+    around = (
+        it for it in scopes if it.kind == "comprehension" and it not in use.site.and_operands()
+    )
+    return any(Use(it, use.call, use.before).place > statement.place for it in around)
 
 
 def _is_inside_another(use: Use, statement: Event) -> bool:

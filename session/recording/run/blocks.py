@@ -72,15 +72,18 @@ class Statement:
 
     @cached_property
     def exits(self) -> list["Statement"]:
-        """Return the jumps in this statement that can skip the statements after it."""
+        """Return the jumps in this statement that skip the statements after it."""
         if self.is_jump:
             return [self]
         return [
-            jump
-            for inner in self.inner
-            for jump in inner.exits
-            if jump.keyword in ("return", "raise") or not self.is_loop or inner.clause
+            jump for it in self.inner for jump in it.exits if it.clause or self._is_left_by(jump)
         ]
+
+    def _is_left_by(self, jump: "Statement") -> bool:
+        """Tell whether a jump in this statement's first block goes past the whole statement."""
+        if jump.keyword == "raise":
+            return all(inner.clause != "except" for inner in self.inner)
+        return jump.keyword == "return" or not self.is_loop
 
     def jumps_past_else(self, wanted: "Statement") -> list["Statement"]:
         """Return the jumps in the body of a loop or a `try` that skip a statement of its `else`."""
@@ -123,9 +126,18 @@ class Statement:
                     return found | {step.site: None}
                 continue
             for jump in step.exits:
-                around = [outer for outer in jump.and_parents() if outer.site.kind == "test"]
-                found |= {test.site: jump for test in around if step.holds(test)}
+                found |= {test.site: jump for test in jump.deciders if step.holds(test)}
         return found
+
+    @property
+    def deciders(self) -> Iterator["Statement"]:
+        """Yield the tests around this statement, or for a loop's `else` those around a `break`."""
+        for step in self.and_parents():
+            if (outer := step.parent) and outer.is_loop and step.clause == "else":
+                tests = (test for jump in outer.jumps_past_else(self) for test in jump.deciders)
+                yield from (test for test in tests if test is not outer and outer.holds(test))
+            elif outer and outer.site.kind == "test":
+                yield outer
 
     @property
     def catcher(self) -> "Statement | None":
@@ -155,7 +167,10 @@ def _nested(function: Site) -> dict[Site, Statement]:
     last_line = 0
     for site in sorted(sites, key=lambda site: list(site.span[:2])):
         first_word = _KEYWORD.match(site.text)
-        own, column = Statement(site, first_word[1] if first_word else ""), site.span[1]
+        own = Statement(site, first_word[1] if first_word else "")
+        # A statement on the line of an `else:` belongs just inside that, wherever it starts.
+        after = _CLAUSE.match(lines[site.line - 1])
+        column = min(len(after[1]) + 1, site.span[1]) if after else site.span[1]
         while around and around[-1].site.span[1] >= column + (own.keyword == "elif"):
             around.pop()
         parent = around[-1] if around else top

@@ -185,6 +185,40 @@ async def test_a_variable_that_was_never_set_leads_to_the_write_that_was_skipped
     assert re.match(r"rate is not set\n.*:3 .* did not run\n.*:2 .* false, with size = 3", reply)
 
 
+@pytest.mark.parametrize("path", ["it", "Box.size"])
+async def test_a_name_that_was_deleted_leads_to_its_deletion(python, path):
+    source = f"class Box: ...\nif not Box:\n    {path} = 1\n{path} = 2\ndel {path}"
+    reply, lines = await ask(python, source, path=path)
+    assert "deleted it" in reply and lines[0] == 5 and 3 not in lines
+
+
+@pytest.mark.parametrize("path", ["15000 in it", "math.pi"])
+async def test_what_was_never_copied_is_not_called_absent(python, path):
+    await ask(python, "import math\nit = list(range(20000))", "calls")
+    assert "The recording cannot tell" in await python.agent.refused("why", path=path)
+
+
+async def test_a_condition_shows_the_variable_that_a_comprehension_had_hidden(python):
+    source = "x, rows = 1, [8]\nif [x for x in rows] and x == 1:\n    it = 2"
+    assert "true, with rows = [8]; x = 1" in (await ask(python, source, path="it"))[0]
+
+
+async def test_a_raise_that_is_caught_decides_nothing_after_its_try(python):
+    source = "n = 1\ntry:\n    if n == 2: raise KeyError\nexcept KeyError: pass\nit = 5"
+    assert (await ask(python, source, path="it"))[1] == [5]
+
+
+async def test_a_break_decides_that_a_loops_else_does_not_return(python):
+    source = (
+        "def find(n):\n    while n > 0:\n        if n == 2: break\n        n -= 1\n"
+        "    else: return 0\n    return 1\nit = find(3)"
+    )
+    assert (
+        "if n == 2: break · true, so no return at line 5"
+        in (await ask(python, source, path="it"))[0]
+    )
+
+
 FIXTURES = """
 import pytest
 @pytest.fixture
@@ -198,9 +232,15 @@ def shared():
     return 1
 def test_first(shared): pass
 LOW = 1
-@pytest.mark.parametrize("low, high", [(0, 0), (LOW, 2), pytest.param(LOW, 3)])
-def test_total(fee, shared, low, high):
-    assert high != 3
+@pytest.fixture
+def capped(request):
+    return 1
+@pytest.mark.parametrize(("size",), [(1,)])
+class TestAll:
+    @pytest.mark.parametrize("capped", [1], indirect=True)
+    @pytest.mark.parametrize("low, high", [(0, 0), (LOW, 2), pytest.param(LOW, 3)])
+    def test_total(self, fee, shared, low, high, capped, size, rate=1):
+        assert high != 3
 """
 
 
@@ -208,7 +248,8 @@ async def test_a_tests_parameter_leads_to_its_fixture_or_its_case(python, projec
     project.write("test_it.py", FIXTURES)
     report = await python.agent("launch", module="pytest", args=["test_it.py"], record=True)
     assert "high = 3 comes from" in report and "runner" not in report
-    origins = {"fee": (4, False), "shared": (10, True), "high": (13, False), "low": (12, True)}
+    origins = {"fee": (4, False), "shared": (10, True), "high": (19, False), "low": (12, True)}
+    origins |= {"capped": (15, False), "size": (16, False), "rate": (20, False)}
     for path, (line, is_inferred) in origins.items():
         reply = await python.agent("why", path=path)
         assert re.findall(r"(?m)^@\d+ .*? at test_it.py:(\d+)", reply)[-1] == str(line), reply
@@ -226,16 +267,15 @@ async def test_an_exceptions_arguments_are_followed_by_their_index(python):
     assert "Only its class's code" in await python.agent.refused("why", path="it.errno")
 
 
-@pytest.mark.parametrize(("second", "is_inferred"), [(2, False), (1, True)])
-async def test_a_result_is_followed_through_as_completed(python, second, is_inferred):
+async def test_a_result_is_followed_through_as_completed_by_its_value(python):
     source = (
         "import asyncio\nasync def slow():\n    await asyncio.sleep(0); return 1\n"
-        f"async def quick(): return {second}\nasync def main():\n"
+        "async def quick(): return 2\nasync def main():\n"
         "    return [await done for done in asyncio.as_completed([slow(), quick()])]\n"
         "it = asyncio.run(main())"
     )
     reply, lines = await ask(python, source, path="it[1]")
-    assert lines[-1] == 3 and ("(inferred" in reply) == is_inferred
+    assert lines[-1] == 3 and "(inferred" in reply
 
 
 async def test_a_packages_attribute_is_marked_once_a_submodule_has_replaced_it(python):
@@ -320,6 +360,14 @@ FAILING = {
         "ns = []\nfor it in '1x':\n    try: ns.append(int(it))\n    except: pass\nassert ns[1:]",
         "ns.append(int(it)) · raised an exception",
     ),
+    "a later round's item": (
+        "def get(key): {'1': 0}[key]\nfor key in ['1', 2]:\n    get(key)",
+        "['1', 2]: · 2",
+    ),
+    "a call in a generator expression": (
+        "def add(n): return n + 1\nlist(add(n) for n in 'a')",
+        "app.py:2 · add(n) · ran",
+    ),
     "a sort's key": ("ns = [9, 10]\nns.sort(key=str)\nassert ns[0] == 9", "reordered the items"),
 }
 
@@ -328,6 +376,19 @@ FAILING = {
 async def test_a_failure_lists_the_change_in_place_among_its_causes(python, source, cause):
     reply = await python.launch(source, record=True)
     assert cause in reply.partition("likeliest causes")[2] and "did not run" not in reply
+
+
+async def test_a_missing_attribute_lists_the_write_that_was_skipped(python):
+    source = "class Job:\n    def start(self, n):\n        if n:\n            self.tries = n\n"
+    reply = await python.launch(f"{source}job = Job()\njob.start(0)\njob.tries + 1", record=True)
+    assert "self.tries = n · did not run, since line 3 was false" in reply
+
+
+async def test_a_surplus_duplicate_is_not_said_to_be_lacking_altogether(python):
+    reply = await python.launch(
+        "got, wanted = [1, 2, 2], [1, 2]\nassert got == wanted", record=True
+    )
+    assert "wanted, which lacks another 2" in reply
 
 
 async def test_a_decorated_name_leads_to_what_its_decorator_has_returned(python):
