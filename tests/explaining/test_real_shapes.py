@@ -244,3 +244,11 @@ def test_operands_keep_their_text_where_pytest_gives_them_the_whole_asserts_plac
     assert """read state.ROWS[0]["name"] = 'b'""" in report
     assert not re.search(r"· .* · (read )?assert ", report)
     assert "state.DEPTH = 0" in report
+
+
+def test_a_missing_key_keeps_its_quotes_in_the_title(project):
+    project.write("app.py", "{2: 0}['2']")
+    ended = subprocess.run(
+        [DBGTUI, "explain", "app.py"], cwd=project.folder, capture_output=True, text=True
+    )
+    assert "dbgtui: app.py failed at app.py:1: KeyError: '2'" in ended.stdout + ended.stderr

@@ -5,6 +5,8 @@ Python calls a library's method of either, as it does for a `with` or a loop.
 """
 
 import itertools
+from collections.abc import Iterator
+from functools import partial
 
 from dbgtui.session.recording.run.events import Event, events_of
 from dbgtui.session.recording.run.sites import RESULTS, STATEMENTS, Site
@@ -18,6 +20,8 @@ from dbgtui.session.recording.store.layout import Shape
 from dbgtui.session.recording.store.log import Query
 
 _RECENT_CHANGES, _RECENT_RESULTS = 200, 4
+_STRETCH = 1 << 21
+"""The log is searched in stretches of this many entries, each of which is remembered."""
 _HAVE_CONTENTS = range(Shape.OPAQUE, Shape.EXCEPTION + 1)
 _FOR_WITH = {"__enter__", "__exit__", "__aenter__", "__aexit__"}
 _FOR_NEXT = {"__next__", "__anext__"}
@@ -52,15 +56,19 @@ def last_lent(birth: Copy, span: range) -> int:
     """Return when in a span unrecorded code was last handed an object or its items, or -1."""
     process, changes = birth.process, Changes(birth, Interest("?", wants_lent_items=True))
 
-    def find() -> Array:
-        return np.concatenate(
-            [np.zeros(0, "i8"), *changes.mentions(range(birth.end, process.log.end))]
-        )
+    def places_from(start: int) -> Array:
+        stretch = range(max(start, birth.end), start + _STRETCH)
+        return np.concatenate([np.zeros(0, "i8"), *changes.mentions(stretch)])
 
-    places = process.remembered(("may be lent", birth.number), find)
-    start, end = np.searchsorted(places, (span.start, span.stop))
-    recent = places[max(start, end - _RECENT_CHANGES) : end][::-1]
-    found = filter(None, map(changes.at, recent.tolist()))
+    def latest_first() -> Iterator[int]:
+        first = max(span.start, birth.end) // _STRETCH * _STRETCH
+        for start in reversed(range(first, span.stop, _STRETCH)):
+            key = "may be lent", birth.number, start
+            places = process.remembered(key, partial(places_from, start))
+            low, high = np.searchsorted(places, (span.start, span.stop))
+            yield from places[max(low, high - _RECENT_CHANGES) : high][::-1].tolist()
+
+    found = filter(None, map(changes.at, itertools.islice(latest_first(), _RECENT_CHANGES)))
     return next((change.place for change in found if _may_reach_inside(change)), -1)
 
 
