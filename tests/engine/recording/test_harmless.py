@@ -195,6 +195,27 @@ def test_a_frame_that_has_failed_keeps_its_line(project, probes, version):
     assert recorded == alone and alone[0][-1] == "3 (None, None, None)"
 
 
+@pytest.mark.parametrize("version", ["3.12", "3.13", "3.14", "3.15"])
+def test_the_count_of_an_immortal_object_never_drifts(project, version):
+    source = "import sys\nfor n in range(1000): pair = [isinstance(n, int), int, None]\n"
+    project.write("app.py", f"{source}print(*map(sys.getrefcount, pair))")
+    alone, recorded = outcomes(project, python_at(version), "app.py")
+    assert recorded == alone and alone[1] == 0
+
+
+@pytest.mark.parametrize("version", ["3.8", "own", "3.14"])
+def test_a_syntax_error_in_an_imported_module_has_its_usual_traceback(project, version):
+    project.write("broken.py", "def (")
+    project.write("app.py", "import broken")
+    alone, recorded = outcomes(project, python_at(version), "app.py")
+    assert recorded == alone and alone[0][-1].startswith("SyntaxError")
+
+
+def test_a_result_of_unittests_takes_what_is_no_test(project):
+    project.write("app.py", "import unittest\nunittest.TestResult().addSuccess(None)")
+    assert outcomes(project, sys.executable, "app.py") == [([], 0), ([], 0)]
+
+
 def test_lazy_imports_stay_lazy(project, probes):
     project.write("heavy.py", "print('loading')\nSIZE = 3")
     project.write("app.py", "lazy import heavy\nprint('before')\nprint(heavy.SIZE)")

@@ -45,16 +45,21 @@ def watch_pytests_start(main: Any, recorder: Recorder, patches: Patches) -> None
 
 
 def watch_unittest(result: Any, recorder: Recorder, patches: Patches) -> None:
+    def note(news: str, test: Any) -> None:
+        """A result takes any object for a test, and those who test a runner pass None or a mock."""
+        if hasattr(type(test), "id"):
+            recorder.note_test(news, test.id())
+
     def noting(original: Any, news: str) -> Any:
         def method(self: Any, test: Any, *given: Any, **named: Any) -> Any:
-            recorder.note_test(news, test.id())
+            note(news, test)
             return original(self, test, *given, **named)
 
         return method
 
     def on_subtest(self: Any, test: Any, subtest: Any, error: Any) -> Any:
         if error:
-            recorder.note_test("failed", test.id())
+            note("failed", test)
         return add_subtest(self, test, subtest, error)
 
     def on_run(self: Any) -> Any:

@@ -53,6 +53,8 @@ class RecordedCode:
         def get_code(self_: Any, fullname: str) -> Any:
             return self.in_place_of(original(self_, fullname), fullname)
 
+        # Python cuts importlib's frames out of a traceback, but only if no other stands among them.
+        get_code.__code__ = get_code.__code__.replace(co_filename=original.__code__.co_filename)
         loader.get_code = get_code
 
     def adapt(self, name: str, module: Any) -> None:

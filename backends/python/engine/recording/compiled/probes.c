@@ -27,6 +27,7 @@ static struct {
 #define NEVER_INLINE static __attribute__((noinline))
 #define COLD static __attribute__((noinline, cold))
 
+#include "references.h"
 #include "members.h"
 #include "table.h"
 #include "entries.h"
@@ -685,6 +686,7 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit_probes(void)
 {
+    learn_immortal_bit();
     forget_objects();
     names.f_code = PyUnicode_InternFromString("f_code");
     names.dict = PyUnicode_InternFromString("__dict__");
