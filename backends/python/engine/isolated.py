@@ -11,6 +11,9 @@ from typing import Any
 from .base import files
 from .base.errors import ENGINE_FOLDER
 
+_CANNOT_OPEN = 2
+"""Python exits with this code if it cannot open its script."""
+
 
 def run_program(
     on_uncaught: Callable[[BaseException], object], replace: Callable[[CodeType], CodeType]
@@ -43,31 +46,60 @@ def _run(
     flag = first[:2] if first.startswith("-") else ""
     target = first if not flag else first[2:] or arguments.pop(0)
     sys.argv = [flag or first, *arguments]
-    if sys.path[0] == path.realpath(ENGINE_FOLDER + "boot"):
-        folders = {"-c": "", "-m": getcwd()}
-        sys.path[0] = folders.get(flag, path.dirname(path.realpath(target)))
+    has_first_path = sys.path[0] == path.realpath(ENGINE_FOLDER + "boot")
+    full_path = path.join(getcwd(), target) if sys.version_info >= (3, 9) else target
+    if not flag and (path.isdir(target) or _is_archive(target)):
+        sys.path[: int(has_first_path)] = [full_path]
+        __import__("runpy")._run_module_as_main("__main__", alter_argv=False)
+        return
+    if has_first_path:
+        sys.path[0] = {"-c": "", "-m": getcwd()}.get(flag, path.dirname(path.realpath(target)))
     if flag == "-c":
-        files.runs_a_string = True
-        code = compile(target + "\n", "<string>", "exec", dont_inherit=True)
-        if sys.version_info >= (3, 13):  # Tracebacks then show the command's lines.
-            linecache = __import__("linecache")
-            key = code if hasattr(linecache, "_interactive_cache") else "<string>"
-            linecache._register_code(key, target + "\n", "<string>")
-        exec(code, vars(main))
+        _run_string(main, target + "\n")
     elif flag == "-m":
         __import__("runpy")._run_module_as_main(target)
-    elif path.isfile(target) and not target.endswith((".pyc", ".zip", ".pyz")):
-        full_path = path.join(getcwd(), target) if sys.version_info >= (3, 9) else target
-        main.__file__ = full_path
-        if sys.version_info < (3, 15):
-            main.__cached__ = None
-        with open(target, "rb") as file:
-            source = file.read()
-        loaders = sys.modules["_frozen_importlib_external"]
-        main.__loader__ = loaders.SourceFileLoader("__main__", main.__file__)
-        exec(replace(compile(source, main.__file__, "exec", dont_inherit=True)), vars(main))
     else:
-        __import__("runpy").run_path(target, run_name="__main__")
+        exec(replace(_load_script(main, full_path)), vars(main))
+
+
+def _is_archive(target: str) -> bool:
+    if target.endswith(".py"):
+        return False  # A plain script is spared the import, which the program could notice.
+    zipimport = __import__("zipimport")
+    try:
+        return bool(zipimport.zipimporter(target))
+    except zipimport.ZipImportError:
+        return False
+
+
+def _run_string(main: Any, source: str) -> None:
+    files.runs_a_string = True
+    code = compile(source, "<string>", "exec", dont_inherit=True)
+    if sys.version_info >= (3, 13):  # Tracebacks then show the command's lines.
+        linecache = __import__("linecache")
+        key = code if hasattr(linecache, "_interactive_cache") else "<string>"
+        linecache._register_code(key, source, "<string>")
+    exec(code, vars(main))
+
+
+def _load_script(main: Any, script: str) -> CodeType:
+    """Return a script's code, and give `__main__` the attributes that Python would."""
+    try:
+        with open(script, "rb") as file:
+            source = file.read()
+    except OSError as error:
+        python, cause = getattr(sys, "orig_argv", [sys.executable])[0], error.strerror
+        sys.stderr.write(f"{python}: can't open file {script!r}: [Errno {error.errno}] {cause}\n")
+        sys.exit(_CANNOT_OPEN)
+    main.__file__ = script
+    if sys.version_info < (3, 15):
+        main.__cached__ = None
+    loaders = sys.modules["_frozen_importlib_external"]
+    if script.endswith(".pyc"):
+        main.__loader__ = loaders.SourcelessFileLoader("__main__", script)
+        return main.__loader__.get_code("__main__")  # type: ignore[no-any-return]
+    main.__loader__ = loaders.SourceFileLoader("__main__", script)
+    return compile(source, script, "exec", dont_inherit=True)
 
 
 def _report_without_our_frames(error: BaseException) -> None:

@@ -211,6 +211,28 @@ def test_a_syntax_error_in_an_imported_module_has_its_usual_traceback(project, v
     assert recorded == alone and alone[0][-1].startswith("SyntaxError")
 
 
+TARGETS = """
+    import os, py_compile, subprocess, sys, zipapp
+    os.makedirs("tool", exist_ok=True)
+    with open("tool/__main__.py", "w") as file:
+        file.write("import atexit, sys\\n")
+        file.write("print(sys.argv, sys.path[:2], __file__, type(__loader__), bool(__spec__))\\n")
+        file.write("atexit.register(lambda: print(sys.modules['__main__'].atexit.__name__))")
+    zipapp.create_archive("tool", "packed")
+    py_compile.compile("tool/__main__.py", "compiled.pyc")
+    for target in ("tool", "packed", "compiled.pyc", "absent.py"):
+        for options in ([], ["-I"]):
+            print(subprocess.run([sys.executable, *options, target, "word"]).returncode)
+"""
+
+
+@pytest.mark.parametrize("version", ["3.8", "own", "3.14"])
+def test_a_child_runs_any_target_as_python_does(project, version):
+    project.write("app.py", TARGETS)
+    alone, recorded = outcomes(project, python_at(version), "app.py")
+    assert recorded == alone and alone[0].count("atexit") == 6 and alone[0][-1] == "2"
+
+
 def test_a_result_of_unittests_takes_what_is_no_test(project):
     project.write("app.py", "import unittest\nunittest.TestResult().addSuccess(None)")
     assert outcomes(project, sys.executable, "app.py") == [([], 0), ([], 0)]
