@@ -81,6 +81,11 @@ def signal_masks(pid: int) -> dict[str, set[str]]:
     }
 
 
+def deliverable_signals(masks: dict[str, set[str]]) -> set[str]:
+    """Return the pending signals that a thread with these masks will get once it runs."""
+    return (masks["SigPnd"] | masks["ShdPnd"]) - masks["SigBlk"]
+
+
 def check_not_held(pid: int | None) -> None:
     """Refuse a suspended process, because a debugger inside it could not answer."""
     with contextlib.suppress(psutil.Error):

@@ -19,7 +19,8 @@ from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.suspicion import MOST_TESTS, where
 from dbgtui.session.past.telling import Teller
 from dbgtui.session.recording.flow.printing import last_to_print
-from dbgtui.session.recording.flow.trails import operands_read_by, trail_from
+from dbgtui.session.recording.flow.statement_operands import operands_read_by
+from dbgtui.session.recording.flow.trails import trail_from
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event, Moment, raising_of
 from dbgtui.session.recording.run.recording import Recording

@@ -17,7 +17,7 @@ from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.omissions import Omission
 from dbgtui.session.recording.flow.pieces import text_of
 from dbgtui.session.recording.flow.slices import Member, Role, Slice, Wanted
-from dbgtui.session.recording.flow.trails import operands_read_by
+from dbgtui.session.recording.flow.statement_operands import operands_read_by
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import (
     Event,

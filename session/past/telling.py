@@ -8,7 +8,8 @@ from dbgtui.session.recording.flow.missing_values import first_with_missing, has
 from dbgtui.session.recording.flow.omissions import Omission, place_read_by, stores_never_called
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.pieces import text_of
-from dbgtui.session.recording.flow.trails import AN_ITEM, Stop, Trail, operands_read_by, trail_from
+from dbgtui.session.recording.flow.statement_operands import operands_read_by
+from dbgtui.session.recording.flow.trails import AN_ITEM, Stop, Trail, trail_from
 from dbgtui.session.recording.run.events import Call, Event, Moment
 from dbgtui.session.recording.run.tests import test_at
 from dbgtui.session.recording.run.values import Kind, Value, plain

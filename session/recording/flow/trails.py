@@ -30,8 +30,8 @@ from dbgtui.session.recording.flow.pieces import behind_piece
 from dbgtui.session.recording.flow.steps import Step
 from dbgtui.session.recording.flow.trace import making_of, step_from
 from dbgtui.session.recording.run.effects import Effect
-from dbgtui.session.recording.run.events import Event, Moment, end_of_run
-from dbgtui.session.recording.run.sites import READS, Site
+from dbgtui.session.recording.run.events import Event, Moment
+from dbgtui.session.recording.run.sites import READS
 from dbgtui.session.recording.run.values import Kind, Value
 from dbgtui.session.recording.state.copies import copy_of
 from dbgtui.session.recording.state.heap import contents_of, stored_by
@@ -49,7 +49,7 @@ _LONGEST = 1_000
 _MOST_ITEMS = 6
 _MOST_READS, _MOST_SIDE_CAUSES = 8, 3
 _NEVER_ASKED_ABOUT = (Shape.TYPE, Shape.FUNCTION, Shape.MODULE, Shape.EXCEPTION)
-_NAMED = (*READS, "attribute", "item")
+NAMED = (*READS, "attribute", "item")
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,13 @@ class Trail:
         return bool(self.stops or self.note or self.effects)
 
     @property
+    def is_worth_asking(self) -> bool:
+        birth = copy_of(self.at.process, self.value, self.at.place)
+        if birth:
+            return not (is_channel(birth) or birth.shape in _NEVER_ASKED_ABOUT)
+        return self.value is None or self.value.kind not in (Kind.BUILTIN, Kind.METHOD)
+
+    @property
     def is_unknown(self) -> bool:
         return self.last_step.is_unknown
 
@@ -137,7 +144,7 @@ class Trail:
             )
             if self.label == AN_ITEM:
                 self.label = next(
-                    (read.site.text for read in own if read.site.kind in _NAMED), AN_ITEM
+                    (read.site.text for read in own if read.site.kind in NAMED), AN_ITEM
                 )
             del self.stops[0]
 
@@ -229,9 +236,9 @@ class Trail:
             site = (
                 trail.end.origin.site if trail.end and isinstance(trail.end.origin, Use) else None
             )
-            is_named = site and site.kind in _NAMED and not _leads_to_column(trail)
+            is_named = site and site.kind in NAMED and not _leads_to_column(trail)
             if trail.has_a_past or is_named:
-                found += [trail] if _is_worth_asking(trail) else []
+                found += [trail] if trail.is_worth_asking else []
             else:
                 found += trail.operands
         return found
@@ -298,14 +305,6 @@ def label_of(source: Source) -> str:
     site = origin.site if isinstance(origin, Use) else None
     is_moved_constant = site and site.kind == "constant" and source.event
     return AN_ITEM if site is None or is_moved_constant else site.text
-
-
-def _is_worth_asking(trail: Trail) -> bool:
-    birth = copy_of(trail.at.process, trail.value, trail.at.place)
-    is_callable = trail.value is not None and trail.value.kind in (Kind.BUILTIN, Kind.METHOD)
-    if birth and is_channel(birth):
-        return False
-    return not (is_callable or (birth and birth.shape in _NEVER_ASKED_ABOUT))
 
 
 def trail_from(
@@ -390,52 +389,3 @@ def _is_same_run(one: Event, other: Event) -> bool:
         and one.call == other.call
         and one.call.statement_at(one.place) == other.call.statement_at(other.place)
     )
-
-
-def operands_read_by(statement: Event, before: int | None = None) -> list[Trail]:
-    """Return the trails of the variables and members that one run of a statement has read."""
-    call, end = statement.call, end_of_run(statement)
-    end = min(before or end, end)
-    trails: dict[str, Trail] = {}
-    has_walrus = ":=" in statement.site.text or statement.site.text.startswith("match ")
-    for site in call.sites(*_NAMED, "call"):
-        # The statement may set a local again, or change its object, after it has read it.
-        is_early = site.kind == "local" and site.scope.kind == "function" and not has_walrus
-        use = Use(site, call, statement.place + 1 if is_early and not site.entry_site else end)
-        if (
-            site.statement is not statement.site
-            or site.is_hidden
-            or _is_inside_another(Use(site, call, end), statement)
-            or _is_of_past_round(Use(site, call, end), statement)
-        ):
-            continue
-        has_run = use.event.place > statement.place if use.event else site.kind == "local"
-        if has_run and use.value:
-            trail = trail_from(Source.of(use), Moment(call, use.end), site.text)
-            if _is_worth_asking(trail) and (site.kind != "call" or trail.stops):
-                trails.setdefault(trail.label, trail)
-    return list(trails.values())
-
-
-def _is_of_past_round(use: Use, statement: Event) -> bool:
-    """Tell whether a use rests on the variable of a comprehension that has made all its rounds."""
-    scopes = (site.scope for site in use.site.and_operands() if site.kind in READS)
-    around = (
-        it for it in scopes if it.kind == "comprehension" and it not in use.site.and_operands()
-    )
-    return any(Use(it, use.call, use.before).place > statement.place for it in around)
-
-
-def _is_inside_another(use: Use, statement: Event) -> bool:
-    """Tell whether a use is the `order` of an `order.rate` that was read without failing."""
-    parent: Site | None = use.site.parent
-    if (
-        parent is None
-        or parent.kind not in ("attribute", "item")
-        or parent.label_of(use.site) != "owner"
-    ):
-        return False
-    is_method = parent.parent is not None and parent.parent.operand("callee") is parent
-    is_slice = (key := parent.operand("key")) is not None and key.kind == "slice"
-    whole = None if is_method or is_slice else Use(parent, use.call, use.before).event
-    return whole is not None and whole.place > statement.place

@@ -201,7 +201,7 @@ class LldbDebuggee(NativeDebuggee):
         if not self.pid or self.run.launch.address:
             return False
         masks = attaching.signal_masks(thread)
-        names = ((masks["SigPnd"] | masks["ShdPnd"]) & masks["SigCgt"]) - masks["SigBlk"]
+        names = attaching.deliverable_signals(masks) & masks["SigCgt"]
         handling = dict.fromkeys(("SIGINT", "SIGTRAP"), "hold") | self._signals
         return any(handling.get(name) not in ("drop", "hold") for name in names)
 

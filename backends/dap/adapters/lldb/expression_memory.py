@@ -26,8 +26,7 @@ class ExpressionMemory:
         """Have LLDB take its memory now, unless it has, or a signal waits for the halted thread."""
         if self._reserved_in == pid:
             return
-        masks = attaching.signal_masks(thread)
-        if not (masks["SigPnd"] | masks["ShdPnd"]) - masks["SigBlk"]:
+        if not attaching.deliverable_signals(attaching.signal_masks(thread)):
             self._reserved_in = pid
             for command in _RESERVING_COMMANDS:
                 await self._reader.raw_command(command, None)
