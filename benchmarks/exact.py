@@ -21,6 +21,7 @@ from harness import DBGTUI, judge, table, verdicts
 
 from dbgtui.backends.recording.expressions import Expression
 from dbgtui.backends.recording.file import read_recording
+from dbgtui.backends.recording.rebuilding import Rebuilder
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.rows import Rows
 from dbgtui.session.past.why import Why
@@ -79,6 +80,9 @@ def outcome_of(event, at):
     value = worked.result.value if is_recorded else plain(worked.result)
     if worked.seen is not None:
         return "marked", ""
+    if isinstance(worked.result, type):  # A name such as `int` gives Python's own class.
+        is_right = worked.result is Rebuilder(at).built_in_class(Reading(event.value))
+        return "right" if is_right else "wrong", repr(worked.result)
     if not (is_recorded or event.value.is_plain):
         return "not compared", ""  # The past has computed a container, which has no number.
     if is_same(value, event):

@@ -5,6 +5,7 @@ an answer to why. The operands at the end of a trail have trails of their own.
 """
 
 import itertools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -45,7 +46,8 @@ from dbgtui.session.recording.state.variables import Variable
 from dbgtui.session.recording.store.layout import Shape
 
 AN_ITEM = "an item"
-_LONGEST = 1_000
+_LONGEST, _SURE_LINKS, _MOST_SECONDS = 1_000, 30, 1
+"""A value that goes in and out of a busy container needs a replay for each link, which is slow."""
 _MOST_ITEMS = 6
 _MOST_READS, _MOST_SIDE_CAUSES = 8, 3
 _NEVER_ASKED_ABOUT = (Shape.TYPE, Shape.FUNCTION, Shape.MODULE, Shape.EXCEPTION)
@@ -318,8 +320,8 @@ def trail_from(
 ) -> Trail:
     """Follow a source back to where its value was made, or only one `piece` of a string."""
     trail = Trail(label, source.value, at, piece=piece, place=place, is_asked_about=is_asked_about)
-    is_inferred = False
-    for _ in range(_LONGEST):
+    is_inferred, deadline = False, time.thread_time() + _MOST_SECONDS
+    for links in itertools.count(1):
         trail.reads += [source.origin] if isinstance(source.origin, Use) else []
         is_inferred |= source.is_inferred
         trail.value = trail.value or source.value
@@ -345,9 +347,10 @@ def trail_from(
             and not origin.site.is_hidden
         ):
             trail.stops.append(Stop(origin, source.value, origin.site.name, is_inferred))
+        if links == _LONGEST or (links > _SURE_LINKS and time.thread_time() > deadline):
+            trail.last_step = Step(note="the trail goes on; go to its last row, and ask there")
+            break
         source = behind
-    else:
-        trail.last_step = Step(note="the trail goes on; go to its last row, and ask there")
     trail.ends_inferred = is_inferred or trail.last_step.is_inferred
     if changes := _changes_to_table(trail):
         trail.stops = sorted([*trail.stops, *changes], key=lambda stop: -stop.event.place)

@@ -510,3 +510,8 @@ async def test_a_result_that_a_finally_may_have_cancelled_is_inferred(python):
         "            try: return 'cancelled'\n            finally: break\nf()"
     )
     assert "→ 'cancelled' (inferred)" in (await ask(python, source, "calls"))[0]
+
+
+async def test_a_trail_that_is_too_long_says_that_it_goes_on(python):
+    source = "free = [7]\nfor _ in range(2000):\n    it = free.pop()\n    free.append(it)"
+    assert "the trail goes on" in (await ask(python, source, path="it"))[0]
