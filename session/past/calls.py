@@ -230,6 +230,8 @@ def _describe(call: Call) -> str:
     )
     if call.error and has_failed(call):
         outcome = f" raised {_brief(call.error)}"
+    elif _is_failed_lambda(call):
+        outcome = " raised an exception"
     elif call.end is None and not call.name.endswith("<genexpr>"):  # No end is logged.
         outcome = " has no end in the recording" if call.may_have_lost_end else " has not returned"
     elif call.result and call.result.site.kind == "yield":
@@ -242,6 +244,13 @@ def _describe(call: Call) -> str:
         outcome = ""
     listed = f"({arguments if call.entering else '…'})"
     return f"{'' if call.name == '<module>' else listed}{outcome}"
+
+
+def _is_failed_lambda(call: Call) -> bool:
+    """A lambda has no handler to log its exception, which shows only in that its caller goes on."""
+    is_open = call.function.style == "lambda" and call.end is None and not call.suspends
+    caller = call.caller if is_open and not call.may_have_lost_end else None
+    return caller is not None and bool(caller.end or any(caller.events(None, call.span)))
 
 
 def _brief(event: Event) -> str:

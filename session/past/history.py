@@ -1,8 +1,9 @@
 """Every write to a variable, an attribute or an item, with the changes in place between them."""
 
+import contextlib
 import heapq
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.absences import about_libraries
@@ -34,6 +35,7 @@ from dbgtui.session.recording.state.sources import InFrame
 from dbgtui.session.recording.state.variables import Variable, variable_of
 
 _ROWS_AT_EACH_END = 100
+_FEW_WRITES = 20
 
 Writes = Callable[[bool], Iterator[tuple[Variable | Slot, Write]]]
 """A `Writes` lists some writes with their targets, backward if it is given True."""
@@ -67,16 +69,34 @@ def history(recording: Recording, at: Moment | None, path: str, rows: Rows) -> N
     if not rows and own and isinstance(place, Slot) and place.is_attribute:
         whole = range(at.place if at else own.process.log.end)
         _tell(lambda back: ((place, it) for it in inherited_writes(place, whole, back)), at, rows)
+    held = own and found and found.source and copy_of(own.process, found.source.value, own.place)
+    if not rows and held:
+        raise DebugError(
+            f"The recording has no write to {path} itself; for the changes to its value, ask the "
+            f"history of #{held.number}."
+        )
     if not rows:
         raise (refusal if refusal and steps and not is_class else None) or DebugError(
             f"The recording has no write to {path}. Name a variable, a path such as order.total, "
             f"or Class.attribute. {about_libraries(recording)}"
         )
-    held = own and found and found.source and copy_of(own.process, found.source.value, own.place)
+    if own and not is_class and (replaced := _replaced_owner(own, name, steps)):
+        rows.note(f"({replaced} has had other values; its own history has the writes to those)")
     if held and held.is_instance:
         rows.note(f"(for the writes to its attributes, ask the history of #{held.number})")
     if isinstance(place, Slot) and steps[-1].startswith("[-") and steps[-1] != f"[{place.key}]":
         rows.note(f"(these are the writes to index {place.key}, which {steps[-1]} means here)")
+
+
+def _replaced_owner(at: Moment, name: str, steps: Sequence[str]) -> str:
+    """Return the longest start of a path that has led to another object before."""
+    for count in reversed(range(len(steps))):
+        with contextlib.suppress(NoSuchPathError):
+            owner = find_path(at, path := "".join([name, *steps[:count]]))
+            latest = itertools.islice(writes_to(owner.place, range(at.place), True), _FEW_WRITES)
+            if len({write.value.number for write in latest if write.value} - {0}) > 1:
+                return path
+    return ""
 
 
 def _is_class(place: Variable | Slot) -> bool:

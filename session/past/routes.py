@@ -112,11 +112,20 @@ def hits(
     if isinstance(location, Data):
         return _writes(location.expression, at, span, backward)
     if isinstance(location, Exceptions):
-        found = recording.failures(span, backward)
-        return (error for error in found if has_failed(error.call) and _is_of_type(error, location))
+        found = (it for it in recording.exceptions(span, backward) if _is_of_type(it, location))
+        return (error for error in found if _would_stop_at(error, location))
     if not any(sites_at(process, location) for process in recording.processes):
         raise DebugError(no_code_at(recording, location))
     return recording.events(lambda process: sites_at(process, location), span, backward)
+
+
+def _would_stop_at(error: Event, wanted: Exceptions) -> bool:
+    """A caught exception counts for a breakpoint on its type, unless it has just left a callee."""
+    if not error.is_catch:
+        return has_failed(error.call)
+    run = error.call.failed_at(error.place)
+    callees = error.call.callees(range(run.place if run else 0, error.place), backward=True)
+    return wanted.is_type and not any(callee.error for callee in itertools.islice(callees, 1))
 
 
 def _is_of_type(raised: Event, wanted: Exceptions) -> bool:
@@ -128,15 +137,12 @@ def _is_of_type(raised: Event, wanted: Exceptions) -> bool:
 def _statements_at(process: Process, place: Line) -> Iterable[Site]:
     """Yield the statement that starts on a line, or else continues there, or else comes next."""
     for file in (file for file in process.files if file.path == place.path):
-        later = [
-            site
-            for site in file.sites
-            if site.line >= place.line and site.statement.kind in STATEMENTS
-        ]
-        for nearest in heapq.nsmallest(
-            1, later, key=lambda site: (site.line, site.kind not in STATEMENTS)
-        ):
-            yield nearest.statement
+        statements = [site for site in file.sites if site.kind in STATEMENTS]
+        later = [site for site in statements if site.line >= place.line]
+        has_code = "".join(file.lines[place.line - 1 : place.line]).strip()[:1] not in ("", "#")
+        around = [site for site in statements if has_code and site.is_on_line(place.line)]
+        starting = [site for site in around if site.line == place.line]
+        yield from heapq.nsmallest(1, starting or around or later, key=lambda site: [*site.span])
 
 
 def _writes(path: str, at: Moment | None, positions: range, backward: bool) -> Iterator[Event]:

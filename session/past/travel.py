@@ -292,6 +292,8 @@ class Travel:
         reason, detail = arrival.reason, arrival.detail
         if event.is_failure:
             reason, detail = Reason.EXCEPTION, showing.text_of(event)
+        elif event.is_catch:
+            reason, detail = Reason.EXCEPTION, f"{showing.base_names_of(event)[0]}, which is caught"
         stop = Stop(snapshot, process.thread(moment.thread), reason, top, detail)
         stop.breakpoint, stop.position = arrival.breakpoint, event.position
         process.state = State.STOPPED

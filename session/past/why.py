@@ -11,7 +11,12 @@ from dbgtui.session.past.rows import Rows, short
 from dbgtui.session.past.suspicion import Suspicion
 from dbgtui.session.past.telling import Cause
 from dbgtui.session.past.tree import MOST_ROWS, Tree, tests_before
-from dbgtui.session.recording.flow.conditions import Decision, closest_approach, guard_of
+from dbgtui.session.recording.flow.conditions import (
+    Decision,
+    closest_approach,
+    decision_at,
+    guard_of,
+)
 from dbgtui.session.recording.flow.losses import Search
 from dbgtui.session.recording.flow.paths import Slot
 from dbgtui.session.recording.flow.printing import Printing, printings_of
@@ -26,7 +31,7 @@ from dbgtui.session.recording.flow.trails import label_of, trail_from
 from dbgtui.session.recording.run.blocks import statement_of
 from dbgtui.session.recording.run.events import Event, Moment, end_of_run, events_in
 from dbgtui.session.recording.run.process import Process
-from dbgtui.session.recording.run.recording import Recording
+from dbgtui.session.recording.run.recording import Recording, places_in
 from dbgtui.session.recording.run.sites import Site
 from dbgtui.session.recording.state.readings import Reading, oldest
 from dbgtui.session.recording.state.showing import Writer
@@ -145,11 +150,15 @@ class Why:
         process, site = found[0]
         span = range(process.log.place_of(before))
         if run := next(runs, None):
-            count = run.process.log.counts(range(run.place + 1), [run.site.number])[run.site.number]
+            count = sum(
+                recording.counts(own, places_in(own, range(run.position + 1))).get(site, 0)
+                for own, site in found
+            )
             at_least = "at least " if run.process.log.has_gap(0, run.place) else ""
             times = f"{at_least}{plural(count, 'time')}"
             self.rows.heading(f"{self.rows.place(run.site)} ran {times}, last here:")
-            self.rows.of(run, "ran")
+            outcome = f", and {decision_at(run).in_words}" if run.site.kind == "test" else ""
+            self.rows.of(run, f"ran{outcome}")
             self._tree(Moment.after(run)).tell(_reasons_for(run))
             return
         line = f"{self.rows.place(site)} · {site.text}"

@@ -61,6 +61,8 @@ def changes_in_place(process: Process, value: Value | None, span: range) -> list
         is_idle = step.change.name == "setdefault" and contents.length == length
         if event and place in span and not is_idle:
             new, old = (partial(text, Moment(event.call, place + 1)) for text in (now, earlier))
+            if contents.is_stale:  # The length has shown a change that no step accounts for.
+                new, old = (partial(_last_seen, text) for text in (new, old))
             is_unrecorded = step.is_copy and not step.is_sort
             found.append(Write(event, new, old, is_unrecorded=is_unrecorded))
         earlier, length = now, contents.length
@@ -69,6 +71,10 @@ def changes_in_place(process: Process, value: Value | None, span: range) -> list
         at = Moment.after(sort.event)
         found.append(Write(sort.event, partial(marked_text, at, value), partial(earlier, at)))
     return found
+
+
+def _last_seen(text: Callable[[], str]) -> str:
+    return f"{text()} (last seen)"
 
 
 def _of_table(birth: Copy, span: range) -> list[Write]:

@@ -20,7 +20,7 @@ from dbgtui.session.recording.state.sources import Source
 from dbgtui.session.recording.state.uses import Use, constant_at
 from dbgtui.session.recording.state.variables import Variable, variable_of
 
-_SETTERS = ("setattr", "__setattr__")
+_SETTERS = ("setattr", "__setattr__", "delattr")
 _OTHER_MAKERS = ("cls", "replace", "_replace", "evolve")
 
 
@@ -65,7 +65,8 @@ class ClassWrites:
     def _setters(self, process: Process) -> Iterator[Site]:
         """Yield the calls of `setattr` that do not spell out another attribute's name."""
         for call in (site for name in _SETTERS for site in process.sites_named(name, ("call",))):
-            names = [constant_at(site, process) for _, site in call.operands[-2:-1]]
+            named = call.operands[-1:] if call.name == "delattr" else call.operands[-2:-1]
+            names = [constant_at(site, process) for _, site in named]
             if not any(name and name.data not in self._names for name in names):
                 yield call
 
@@ -96,6 +97,10 @@ class ClassWrites:
             return self._stored(event, owner and owner.value, use.site.name, source)
         if use.site.kind == "store" or use.site.name == "update":
             return self._through_dict(event)
+        if use.callee.name == "builtins:delattr":
+            holder, key = (it and it.value for it in map(Arguments(use).get, (0, 1)))
+            is_wanted = key is not None and key.data in self._names
+            return self._stored(event, holder, key.data, None) if key and is_wanted else None
         if use.callee.name in SETTERS:
             given = Arguments(use).positional
             target = given[0].value if given[2:] else use.callee.receiver

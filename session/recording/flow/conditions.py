@@ -267,7 +267,7 @@ def closest_approach(wanted: Statement, process: Process, span: range) -> list[D
 
 def _end_of_the_way(run: Event, reached: Statement, wanted: Statement, span: range) -> Decision:
     if reached.keyword == "try" and wanted.catcher is reached:
-        return Decision(run, "raised nothing that this handler takes")
+        return Decision(run, "raised nothing that came to this handler")
     inside = itertools.takewhile(
         lambda event: (own := statement_of(event.site)) and reached.holds(own),
         run.call.statements(range(run.place, span.stop)),

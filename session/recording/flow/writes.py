@@ -23,13 +23,19 @@ from dbgtui.session.recording.state.copies import (
     class_numbered,
     first_copy,
 )
-from dbgtui.session.recording.state.fields import field_of, field_writes, stored_attribute_by
+from dbgtui.session.recording.state.fields import (
+    field_of,
+    field_writes,
+    own_field,
+    stored_attribute_by,
+)
 from dbgtui.session.recording.state.heap import replay_of
 from dbgtui.session.recording.state.lendings import last_reached
 from dbgtui.session.recording.state.readings import (
     Reading,
     class_attribute,
     declared_in,
+    has_left_handler,
     imported_by_star,
     module_with,
     source_of_variable,
@@ -124,7 +130,7 @@ def _of_variable(variable: Variable, span: range, backward: bool) -> Iterator[Wr
         is_first = event.site.kind == "parameter"
         earlier = None if is_first else source_of_variable(variable, event.place)
         old = None
-        if earlier and earlier.write:
+        if earlier and earlier.write and not has_left_handler(earlier.write, Moment.after(event)):
             is_stale = partial(variable.may_be_stale, earlier.write, event.place)
             old = _old_text(event, earlier.value, is_stale)
         new = _text(event, event.value, not event.is_deletion)
@@ -174,7 +180,7 @@ def _is_kept_elsewhere(birth: Copy, name: str) -> bool:
 def _of_field(birth: Copy, name: str, span: range, backward: bool = False) -> Iterator[Write]:
     def later() -> Iterator[Write]:
         for write in field_writes(birth, name, span, backward):
-            earlier = field_of(birth, name, write.place)
+            earlier = own_field(birth, name, write.place)
             # A write that only a copy has shown is the very change that was in doubt.
             is_stale = earlier.is_doubtful and not (write.source and write.source.is_unknown)
             yield write_of(write.event, write.source, earlier.source, partial(bool, is_stale))

@@ -65,6 +65,11 @@ class Event:
         return self.entry.site == Fixed.UNWIND
 
     @property
+    def is_catch(self) -> bool:
+        """Tell whether a handler takes an exception here. Its class is the event's value."""
+        return self.entry.site == Fixed.CAUGHT
+
+    @property
     def is_by_debugger(self) -> bool:
         return self.entry.site == Fixed.ASSIGNED
 

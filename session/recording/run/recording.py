@@ -98,6 +98,10 @@ class Recording:
         """Yield an event for each time that an exception leaves a call."""
         return self._find(lambda _: Query([Fixed.UNWIND]), span, backward)
 
+    def exceptions(self, span: range, backward: bool = False) -> Iterator[Event]:
+        """Yield an event for each time that an exception leaves a call or is caught."""
+        return self._find(lambda _: Query([Fixed.UNWIND, Fixed.CAUGHT]), span, backward)
+
     def failure_at(self, position: int) -> Event | None:
         return next(self.failures(range(position, position + 1)), None)
 

@@ -13,7 +13,7 @@ from dbgtui.session.recording.run.events import Call, Event, Moment, next_event,
 from dbgtui.session.recording.run.values import contradicts
 from dbgtui.session.recording.state.bulk_stores import stored_in_bulk
 from dbgtui.session.recording.state.changes import Action, Change, Changes, Interest, has_come_back
-from dbgtui.session.recording.state.copies import Copy
+from dbgtui.session.recording.state.copies import Copy, names_of_class
 from dbgtui.session.recording.state.exposure import are_fields_exposed, has_new_arguments
 from dbgtui.session.recording.state.heap import Operation
 from dbgtui.session.recording.state.lendings import last_reached
@@ -263,7 +263,12 @@ def _changes_before(birth: Copy, name: str, before: int) -> Iterator[Change]:
             yield from Changes(birth, Interest(name, skips_calls=True)).between(rest, backward=True)
 
 
-def field_of_own_thread(birth: Copy, name: str, before: int) -> Field:
+def own_field(birth: Copy, name: str, before: int) -> Field:
+    is_per_thread = "_local" in names_of_class(birth) and birth.shape != Shape.TYPE
+    return (_field_of_own_thread if is_per_thread else field_of)(birth, name, before)
+
+
+def _field_of_own_thread(birth: Copy, name: str, before: int) -> Field:
     """Return an attribute of a `threading.local`, for the thread that ran last before a place.
 
     Another thread may be the one that asks, so the field is in doubt once several have written it.

@@ -28,10 +28,9 @@ from dbgtui.session.recording.state.copies import (
     copy_of,
     first_copy,
     modules_of,
-    names_of_class,
 )
 from dbgtui.session.recording.state.exposure import has_new_arguments
-from dbgtui.session.recording.state.fields import Field, field_names, field_of, field_of_own_thread
+from dbgtui.session.recording.state.fields import Field, field_names, field_of, own_field
 from dbgtui.session.recording.state.heap import Arguments, contents_of, item_of, replay_of
 from dbgtui.session.recording.state.lendings import last_lent
 from dbgtui.session.recording.state.recorded_iterators import calls_on
@@ -93,7 +92,7 @@ def variable_at(at: Moment, name: str, scope: Site | None = None) -> Reading | N
     read = variable.last_read(range(since.place + 1 if since else 0, at.place))
     if read and read.value and (source is None or contradicts(read.value, source.value)):
         return Reading(read.value, read.place)
-    if source is None or write is None or _has_left_handler(write, at):
+    if source is None or write is None or has_left_handler(write, at):
         return None
     last = read or write
     return Reading(source.value, last.place if variable.may_be_stale(last, at.place) else None)
@@ -139,7 +138,7 @@ def module_with(variable: Variable, before: int) -> Copy | None:
     return first_copy(process, number, before) if number else None
 
 
-def _has_left_handler(write: Event, at: Moment) -> bool:
+def has_left_handler(write: Event, at: Moment) -> bool:
     """Tell whether the handler that bound a name has ended, at which Python deletes the name."""
     site, statement = write.site, at.call.statement_at(at.place - 1)
     if "until" not in site.facts or write.call != at.call or statement is None:
@@ -187,8 +186,7 @@ def attribute_of(process: Process, birth: Copy, name: str, before: int) -> Field
     """Look an attribute up in an object and then in its classes, which misses a property."""
     if variable := global_in(birth, name):
         return _global_as_field(variable, before)
-    is_per_thread = "_local" in names_of_class(birth) and birth.shape != Shape.TYPE
-    own = (field_of_own_thread if is_per_thread else field_of)(birth, name, before)
+    own = own_field(birth, name, before)
     kind = (
         class_numbered(process, birth.number, before) if birth.shape == Shape.TYPE else birth.kind
     )

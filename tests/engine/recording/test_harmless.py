@@ -233,6 +233,12 @@ def test_a_child_runs_any_target_as_python_does(project, version):
     assert recorded == alone and alone[0].count("atexit") == 6 and alone[0][-1] == "2"
 
 
+def test_an_error_in_print_has_no_frame_of_ours(project):
+    project.write("app.py", "print('é')")
+    alone, recorded = outcomes(project, sys.executable, "app.py", PYTHONIOENCODING="ascii")
+    assert recorded == alone and alone[0][-1].startswith("UnicodeEncodeError")
+
+
 def test_a_result_of_unittests_takes_what_is_no_test(project):
     project.write("app.py", "import unittest\nunittest.TestResult().addSuccess(None)")
     assert outcomes(project, sys.executable, "app.py") == [([], 0), ([], 0)]

@@ -515,3 +515,65 @@ async def test_a_result_that_a_finally_may_have_cancelled_is_inferred(python):
 async def test_a_trail_that_is_too_long_says_that_it_goes_on(python):
     source = "free = [7]\nfor _ in range(2000):\n    it = free.pop()\n    free.append(it)"
     assert "the trail goes on" in (await ask(python, source, path="it"))[0]
+
+
+SPREAD_OUT = """\
+def pick(command):
+    if not command:
+        raise ValueError(
+            "empty"
+        )
+    match command:
+        case "go":
+            return 1
+        case [first]:
+            return 2
+pick("go")"""
+
+
+@pytest.mark.parametrize(("line", "meant"), [(4, 3), (5, 3), (9, 10)])
+async def test_a_line_stands_for_the_statement_that_it_is_part_of(python, line, meant):
+    reply, _ = await ask(python, SPREAD_OUT, location=f"app.py:{line}")
+    assert re.match(rf"app\.py:{meant} · .* never ran", reply)
+
+
+async def test_a_line_is_counted_in_every_process(python):
+    source = "import os\ndef work():\n    return 0\nwork()\n"
+    source += "if not os.fork(): os._exit(work())\nos.wait()"
+    assert "ran 2 times" in (await ask(python, source, location="app.py:3"))[0]
+
+
+async def test_a_lambda_that_has_raised_is_not_said_to_be_running(python):
+    source = "try: (lambda: 1 / 0)()\nexcept ZeroDivisionError: pass"
+    assert "<lambda>() raised an exception" in (await ask(python, source, "calls"))[0]
+
+
+HISTORIES = {
+    "a handler's name": ("try: 1 / 0\nexcept Exception as it: pass\nit = 2", "it", r"it = 2 · 2$"),
+    "another thread's attribute": (
+        "import threading\nit = threading.local()\nit.n = 1\ndef work(): it.n = 2\n"
+        "thread = threading.Thread(target=work); thread.start(); thread.join()\nit.n += 10",
+        "it.n",
+        r"it\.n = 2 · 2 .*\n.* · 1 \(last seen\) → 11",
+    ),
+    "an extend that has failed halfway": (
+        "it = [1]\ntry: it.extend(map(int, '2x'))\nexcept ValueError: pass\nit.append(9)",
+        "it",
+        r"\[1\] \(last seen\) → ",
+    ),
+    "an owner that was replaced": (
+        "it = {'n': 0}\nit['n'] = 5\nit = {'n': 1}",
+        "it['n']",
+        r"\(it has had other values",
+    ),
+    "delattr": (
+        "class Box: ...\nit = Box()\nit.n = 1\ndelattr(it, 'n')",
+        "Box.n",
+        r"1 → \(deleted",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "name", "row"), HISTORIES.values(), ids=HISTORIES)
+async def test_a_history_claims_no_more_than_it_knows(python, source, name, row):
+    assert re.search(row, (await ask(python, source, "history", name=name))[0])

@@ -192,3 +192,23 @@ async def test_a_watch_meets_the_changes_to_every_list_that_a_name_has_held(pyth
     for is_back, lines in ((True, [4, 3, 2, 1]), (False, [2, 3, 4])):
         replies = [await agent("continue", back=is_back, to="watch:items") for _ in lines]
         assert [int(re.search(r"app.py:(\d+)", reply)[1]) for reply in replies] == lines
+
+
+async def test_running_back_finds_an_exception_that_was_caught_where_it_came_up(
+    python, agent, probes
+):
+    source = """
+        def get(by): return by["pen"]
+        try:
+            get({})
+        except KeyError: pass
+        try:
+            [][0]
+        except Exception: pass
+        pass  # here
+    """
+    await python.launch(source, "here", record=True)
+    await agent("set_breakpoint", location="exception:LookupError")
+    replies = [await agent("continue", back=True) for _ in range(3)]
+    assert "IndexError, which is caught" in replies[0] and "entry" in replies[2]
+    assert list(map(line_of, replies[:2])) == [6, 1]

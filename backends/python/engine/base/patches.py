@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from .errors import drop_first_frame
+
 
 class StandIn:
     """A stand-in passes for the function `__wrapped__` when a program looks at it."""
@@ -37,7 +39,12 @@ class _Wrapper(StandIn):
         self._replacement = replacement
 
     def __call__(self, /, *positional: Any, **named: Any) -> Any:
-        return self._replacement(self.__wrapped__, *positional, **named)
+        try:
+            return self._replacement(self.__wrapped__, *positional, **named)
+        except BaseException as error:
+            drop_first_frame(error)
+            drop_first_frame(error)  # The second frame is the replacement's.
+            raise
 
 
 class Patches:

@@ -20,6 +20,8 @@ PATCHED = 25
 RAISED_AT = 26
 """A RAISED_AT entry has the line at which an exception came up in the call that it now leaves or
 is handled in. A `finally` block may have run since, or a `with`'s exit may have raised it."""
+CAUGHT = 27
+"""A CAUGHT entry has the class of the exception that a handler is about to take."""
 FIRST_SITE = 32
 MOST_SITES = 1 << 24
 

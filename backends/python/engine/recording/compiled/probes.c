@@ -382,13 +382,14 @@ static void log_raising_line(const Call *call, PyObject *frame)
     Py_XDECREF(traceback);
 }
 
-static void log_raise(Look *look, Call *call)
+/* Log the exception that leaves a call, or the class of one that it catches. */
+static void log_exception(Look *look, Call *call, uint32_t site)
 {
     PyObject *kind, *error, *traceback;
     PyErr_GetExcInfo(&kind, &error, &traceback);
     look->began = look->looked = values.clock;
-    Encoded encoded = encode(look, error ? error : Py_None, 0, 1, 0);
-    write_entry(L_UNWIND, encoded.tag, call->number, encoded.payload);
+    Encoded encoded = encode(look, !error ? Py_None : site == L_CAUGHT ? kind : error, 0, 1, 0);
+    write_entry(site, encoded.tag, call->number, encoded.payload);
     /* The program's own exception is on its way, and an overflow of ours must not replace it. */
     if (look->signalled && PyErr_GivenExceptionMatches(look->signalled, PyExc_RecursionError))
         Py_CLEAR(look->signalled);
@@ -419,8 +420,8 @@ static PyObject *run_rarer(const Probe *probe, PyObject *given)
         log_generate(&look, probe, call, given);
     else
         log_raising_line(call, frame);
-    if (probe->operation == L_RAISE)
-        log_raise(&look, call);
+    if (probe->operation == L_RAISE || probe->operation == L_CATCH)
+        log_exception(&look, call, probe->operation == L_RAISE ? L_UNWIND : L_CAUGHT);
     PyObject *result = log_values(probe, call, given, 1, count_of(probe));
     if (!pass_on_signal(&look))
         Py_CLEAR(result);

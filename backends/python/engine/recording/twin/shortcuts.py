@@ -75,7 +75,7 @@ class _Catch(Probe):
 
     def __getitem__(self, values: Any) -> None:
         if call := _running.get(id(_getframe(1))):
-            writer.guarded(writer.log_raising_line, call, None, None)
+            writer.guarded(writer.log_catch, call, None, None)
 
 
 class _Raise(Probe):

@@ -307,16 +307,18 @@ class Writer:
             call = caller
         self.log_values(probe, self.calls.running[id(frame)], given)
 
-    def log_raising_line(self, call: Call, *_: None) -> None:
-        """Log the line at which the exception that is being handled came up in a call."""
-        link = exc_info()[2]
-        if link and id(link.tb_frame) == call.address and (link.tb_lineno or 0) > 0:
-            self.entries.write(pack(layout.RAISED_AT << 8 | INT, call.number, link.tb_lineno))
+    def log_catch(self, call: Call, *_: None) -> None:
+        self._log_exception(call, layout.CAUGHT, exc_info()[0])
 
     def log_raise(self, probe: Description, call: Call, given: Any) -> None:
-        self.log_raising_line(call)
-        values = self.values
-        values.began = values.looked = values.clock
-        tag, payload = values.encode(exc_info()[1], PLAIN, 1)
-        self.entries.write(pack(layout.UNWIND << 8 | tag, call.number, payload))
+        self._log_exception(call, layout.UNWIND, exc_info()[1])
         self.log_values(probe, call, given)
+
+    def _log_exception(self, call: Call, site: int, value: object) -> None:
+        """Log the line at which the exception that is being handled came up, and then a value."""
+        link, values = exc_info()[2], self.values
+        if link and id(link.tb_frame) == call.address and (link.tb_lineno or 0) > 0:
+            self.entries.write(pack(layout.RAISED_AT << 8 | INT, call.number, link.tb_lineno))
+        values.began = values.looked = values.clock
+        tag, payload = values.encode(value, PLAIN, 1)
+        self.entries.write(pack(site << 8 | tag, call.number, payload))
