@@ -67,7 +67,8 @@ def _from_parametrize(parameter: Event) -> Source | None:
             continue
         if _is_indirect(mark, name):
             return None
-        rows = pass_over(cases, mark, mark.end).all() or []
+        given = cases.origin.end if isinstance(cases.origin, Use) else mark.end
+        rows = pass_over(cases, mark, given).all() or []
         cells = filter(None, (_cell_of(row, names, name, mark) for row in rows))
         fitting = [cell for cell in cells if value.is_same(cell.value)]
         found = fitting[0] if fitting else Source(value, Derived([cases], is_part=True))

@@ -238,8 +238,9 @@ def capped(request):
 @pytest.mark.parametrize(("size",), [(1,)])
 class TestAll:
     @pytest.mark.parametrize("capped", [1], indirect=True)
+    @pytest.mark.parametrize("name", ["pen"])
     @pytest.mark.parametrize("low, high", [(0, 0), (LOW, 2), pytest.param(LOW, 3)])
-    def test_total(self, fee, shared, low, high, capped, size, rate=1):
+    def test_total(self, fee, shared, low, high, capped, size, name, rate=1):
         assert high != 3
 """
 
@@ -248,12 +249,11 @@ async def test_a_tests_parameter_leads_to_its_fixture_or_its_case(python, projec
     project.write("test_it.py", FIXTURES)
     report = await python.agent("launch", module="pytest", args=["test_it.py"], record=True)
     assert "high = 3 comes from" in report and "runner" not in report
-    origins = {"fee": (4, False), "shared": (10, True), "high": (19, False), "low": (12, True)}
-    origins |= {"capped": (15, False), "size": (16, False), "rate": (20, False)}
-    for path, (line, is_inferred) in origins.items():
+    origins = {"fee": 4, "shared": 10, "low": 12, "capped": 15, "size": 16, "name": 19, "high": 20}
+    for path, line in (origins | {"rate": 21}).items():
         reply = await python.agent("why", path=path)
         assert re.findall(r"(?m)^@\d+ .*? at test_it.py:(\d+)", reply)[-1] == str(line), reply
-        assert ("inferred" in reply) == is_inferred, reply
+        assert ("inferred" in reply) == (path in ("shared", "low")), reply
 
 
 async def test_why_names_a_change_that_a_helper_has_skipped(python):
