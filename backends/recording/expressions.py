@@ -171,8 +171,11 @@ class Expression:
     def _maker_named_by(self, node: ast.expr) -> Any:
         """Return the class that `date` or `dt.date` names, which the program need not import."""
         match node:
-            case ast.Name(name) if name != "range":
-                return MAKERS.get(name)
+            case ast.Name(name) if name in MAKERS and name != "range":
+                value = (reading := variable_at(self._at, name)) and reading.value
+                callee = value and callee_of(self._at.process, value, None, self._at.place)
+                is_standard = callee and callee.made and callee.name.startswith(MAKERS_MODULES)
+                return MAKERS[name] if reading is None or is_standard else None
             case ast.Attribute(owner, name) if name in MAKERS:
                 module = self._operations.birth(self._value(owner))
                 if module and module.shape == Shape.MODULE and module.label in MAKERS_MODULES:

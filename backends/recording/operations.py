@@ -163,6 +163,8 @@ class Operations(Rebuilder):
         return list(getattr(whole, view)() if view else whole)
 
     def is_true(self, value: Any, node: ast.expr) -> bool:
+        if (birth := self.birth(value)) and birth.kind.overrides("__bool__"):
+            raise needs_code(node)
         length = self._length(value)
         return bool(self.as_plain(value, node) if length is None else length)
 
@@ -231,7 +233,9 @@ class Operations(Rebuilder):
         values = list(map(self.as_plain, given, node.args))
         if name in ("str", "repr") and not all(has_known_text(it, name) for it in values):
             raise needs_code(node)
-        if name in ("list", "tuple") and any(isinstance(it, set | frozenset) for it in values):
+        if name in ("list", "tuple", "dict") and any(
+            isinstance(it, set | frozenset) for it in values
+        ):
             raise order_of_set()
         result = FUNCTIONS[name](*values)
         return self.in_any_context(result) if name in ("sum", "abs", "round") else result

@@ -170,5 +170,5 @@ class Unique:
 
 
 def _has_own_methods(birth: Copy) -> bool:
-    methods = ("__getitem__", "__iter__", "__len__", "__eq__", "__contains__")
+    methods = ("__getitem__", "__iter__", "__len__", "__eq__", "__contains__", "__bool__")
     return any(map(birth.kind.overrides, methods)) or "SimpleNamespace" in names_of_class(birth)

@@ -24,7 +24,7 @@ from dbgtui.session.recording.flow.subjects import (
     Missing,
     Subject,
     Unset,
-    refuse_if_unsure,
+    refuse_if_maybe_there,
     subject_of,
 )
 from dbgtui.session.recording.flow.trails import label_of, trail_from
@@ -70,7 +70,7 @@ class Why:
         search = Search(at, missing.slot.key)
         losses = search.losses(missing.container.source, missing.container.place)
         if not losses:
-            refuse_if_unsure(missing, at, text)
+            refuse_if_maybe_there(missing, at, text)
             raise DebugError(
                 f"There was no {text} then, and the search for its loss was cut short, since "
                 "there are too many rounds; use trace with past=true and a condition."

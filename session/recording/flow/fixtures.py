@@ -15,15 +15,16 @@ from dbgtui.session.recording.state.uses import Use
 
 
 def given_by_pytest(parameter: Event) -> Source | None:
-    """pytest passes nothing for a parameter with a default, and a case hides a fixture."""
-    test = unfinished_test(parameter.process, parameter.place)
+    """Return the source of a parameter of the running test or of a fixture, and of no other."""
+    test, function = unfinished_test(parameter.process, parameter.place), parameter.call.function
     if test is None or parameter.value is None:
         return None
-    definition = parameter.call.function.linked("definition")
+    is_test = test.id.partition("[")[0].endswith(f"::{short_name(function)}")
+    if not (is_test or _is_fixture(function)):
+        return None
+    definition = function.linked("definition")
     if definition and definition.operand(f"={parameter.site.name}"):
-        default = default_of(parameter, None)
-        is_taken = parameter.call.caller is None and isinstance(default.origin, Use)
-        return default if is_taken else None
+        return default_of(parameter, None)  # pytest passes nothing for such a parameter.
     return _from_parametrize(parameter) or _from_fixture(parameter, test.span)
 
 
@@ -33,15 +34,15 @@ def _decorators_of(function: Site) -> Iterator[Site]:
     return (site for label, site in operands if label == "decorator")
 
 
-def _is_fixture_named(name: str, function: Site) -> bool:
-    decorators = _decorators_of(function) if short_name(function) == name else ()
-    return any("fixture" in decorator.text for decorator in decorators)
+def _is_fixture(function: Site) -> bool:
+    return any("fixture" in decorator.text for decorator in _decorators_of(function))
 
 
 def _from_fixture(parameter: Event, test: range) -> Source | None:
     """Return the last result of a fixture of the parameter's name, if that is its value."""
     process, name, value = parameter.process, parameter.site.name, parameter.value
-    fixtures = (it for it in process.functions_near(name) if _is_fixture_named(name, it))
+    named = (it for it in process.functions_near(name) if short_name(it) == name)
+    fixtures = filter(_is_fixture, named)
     sites = [site for it in fixtures for site in it.file.sites_in(it) if site.kind in RESULTS]
     result = next(events_in(process, sites, range(parameter.place)), None)
     if not (result and value and value.is_same(result.value)):

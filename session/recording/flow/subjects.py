@@ -65,11 +65,15 @@ class Unset:
     causes: list[Decision | Omission]
 
 
-def _why_unset(place: Variable | Slot, at: Moment) -> list[Decision | Omission]:
+def _why_unset(place: Variable | Slot, at: Moment, path: str) -> list[Decision | Omission]:
     last = next(writes_to(place, range(at.place), backward=True), None)
+    since = last.event.place if last else 0
+    if isinstance(place, Variable) and place.has_open_door(range(since, at.place)):
+        raise NoSuchPathError(_cannot_tell(path))
+    if last and "until" in last.event.site.facts:
+        return [Decision(last.event, "set it only until the handler's end")]
     if at.process.lacks_past(at.place) or (last and last.new() != DELETED):
         return []
-    since = last.event.place if last else 0
     skipped = (it for it in omissions(place, at.place) if it.turning.event.place > since)
     return [*skipped, *([Decision(last.event, "deleted it")] if last else [])]
 
@@ -148,13 +152,14 @@ def _at_path(at: Moment, path: str) -> Subject | Missing | Unset:
     if isinstance(found.place, Slot) and found.place.is_attribute:
         if may_be_computed(found.place.owner, str(found.place.key), at.place):
             raise NoSuchPathError(_needs_code(path))
-        _refuse_if_doubtful(found.place, at, path)
+        if found.place.last_seen(at.place) is not None:
+            raise NoSuchPathError(_cannot_tell(path))
     if isinstance(found.place, Slot) and not found.place.is_attribute:
         step = split_path(path).steps[-1]
         container = subject_of(at, path.removesuffix(step))
         if isinstance(container, Subject):
             return _missing(at, container, found.place, step[1:-1])
-    elif causes := _why_unset(found.place, at):
+    elif causes := _why_unset(found.place, at, path):
         return Unset(causes)
     raise NoSuchPathError(f"There was no {path} then; check the name, or ask at another position.")
 
@@ -163,15 +168,11 @@ def _needs_code(text: str) -> str:
     return f"Only its class's code could tell {text}; ask where the program has worked it out."
 
 
-def refuse_if_unsure(missing: Missing, at: Moment, text: str) -> None:
+def refuse_if_maybe_there(missing: Missing, at: Moment, text: str) -> None:
     if missing.has_own_equality:
         raise DebugError(_needs_code(text))
-    _refuse_if_doubtful(missing.slot, at, text)
-
-
-def _refuse_if_doubtful(absent: Slot, at: Moment, text: str) -> None:
-    if absent.last_seen(at.place) is not None:
-        raise NoSuchPathError(_cannot_tell(text))
+    if missing.slot.last_seen(at.place) is not None:
+        raise DebugError(_cannot_tell(text))
 
 
 def _cannot_tell(text: str) -> str:

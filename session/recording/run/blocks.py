@@ -80,7 +80,10 @@ class Statement:
         ]
 
     def _is_left_by(self, jump: "Statement") -> bool:
-        """Tell whether a jump in this statement's first block goes past the whole statement."""
+        """Tell whether a jump in this statement's first block is sure to go past all of it.
+
+        A handler may take a `raise`. If none does, the exception's own entry tells of that.
+        """
         if jump.keyword == "raise":
             return all(inner.clause != "except" for inner in self.inner)
         return jump.keyword == "return" or not self.is_loop

@@ -121,7 +121,7 @@ class Variable:
         log = self.process.log
         if self.name in self.scope.facts.get("unseen", ()):
             return True
-        if self._has_open_door(range(write.place, before)):
+        if self.has_open_door(range(write.place, before)):
             return True
         if self._may_be_half_bound(range(write.place, before - 1)):
             return True
@@ -146,7 +146,7 @@ class Variable:
             for start in self._events(starts, span, backward=False)
         )
 
-    def _has_open_door(self, span: range) -> bool:
+    def has_open_door(self, span: range) -> bool:
         process = self.process
         doors = doors_named(process, "f_locals")
         if self.is_global:

@@ -192,9 +192,15 @@ async def test_a_name_that_was_deleted_leads_to_its_deletion(python, path):
     assert "deleted it" in reply and lines[0] == 5 and 3 not in lines
 
 
-@pytest.mark.parametrize("path", ["15000 in it", "math.pi"])
+async def test_a_handlers_name_is_said_to_end_with_the_handler(python):
+    reply, _ = await ask(python, "try: 1 / 0\nexcept Exception as it: pass\npass", path="it")
+    assert "only until the handler's end" in reply
+
+
+@pytest.mark.parametrize("path", ["15000 in it", "math.pi", "n"])
 async def test_what_was_never_copied_is_not_called_absent(python, path):
-    await ask(python, "import math\nit = list(range(20000))", "calls")
+    source = "import math\nit, n = list(range(20000)), 1\ndel n\nglobals()['n'] = 2"
+    await ask(python, source, "calls")
     assert "The recording cannot tell" in await python.agent.refused("why", path=path)
 
 
@@ -254,6 +260,21 @@ async def test_a_tests_parameter_leads_to_its_fixture_or_its_case(python, projec
         reply = await python.agent("why", path=path)
         assert re.findall(r"(?m)^@\d+ .*? at test_it.py:(\d+)", reply)[-1] == str(line), reply
         assert ("inferred" in reply) == (path in ("shared", "low")), reply
+
+
+async def test_a_callbacks_parameter_is_not_taken_for_a_fixture(python, project):
+    source = """
+        import contextlib, pytest
+        @pytest.fixture
+        def limit(): return 3
+        def check(limit): assert not limit
+        def test_it(limit):
+            with contextlib.ExitStack() as stack: stack.callback(check, int("3"))
+    """
+    project.write("test_it.py", source)
+    await python.agent("launch", module="pytest", args=["test_it.py"], record=True)
+    reply = await python.agent("why", path="limit")
+    assert "def check(limit)" in reply and "unknown" in reply
 
 
 async def test_why_names_a_change_that_a_helper_has_skipped(python):

@@ -369,7 +369,8 @@ import collections, xml.etree.ElementTree
 def main():
     scores, fields = collections.defaultdict(int), collections.defaultdict(str)
     sorted("ab", key=scores.__getitem__)
-    "%(title)s" % fields
+    template = "%(title)s"
+    template % fields
     element = xml.etree.ElementTree.fromstring('<a x="1"/>')
     attributes = element.attrib
     element.set("x", "2")
@@ -398,6 +399,9 @@ day, rate, path = datetime.date(2024, 2, 29), decimal.Decimal("1.25"), pathlib.P
 half, key, order, kind, moved = fractions.Fraction(1, 2), uuid.UUID(int=1), Rush(), dict, Order()
 groups, names, width = collections.defaultdict(list), ["b", "a"], 9
 moved.__class__ = Rush
+class Eager(dict):
+    def __bool__(self): return True
+eager, pairs, time = Eager(), {(1, it) for it in "abcdefgh"}, lambda: 0
 pass"""
 
 
@@ -419,6 +423,7 @@ async def test_texts_and_types_in_the_past_agree_with_the_live_program(python, a
         *("type(cents) is int", "type([point][0]) is tuple", "type(level) is int", "f'{error}'"),
         *("type(moved) is Order", "type(day).__name__", "type(path).__name__", "f'{price:n}'"),
         *("type([order][0]).__name__", "type([groups][0]) is dict", "type(len).__name__"),
+        *("bool(eager)", "not eager", "dict(pairs)", "time()"),
     ]
     await compare_with_live(agent, sure, unsure)
     await agent.refused("evaluate", expression="f'{width:99999999999}'")

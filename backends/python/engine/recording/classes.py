@@ -50,7 +50,7 @@ _PRIVATE = ("os._Environ",)
 _ACCESSORS = (
     *("__getitem__", "__setitem__", "__delitem__", "__iter__", "__missing__", "__iadd__"),
     *("__getattribute__", "__setattr__", "__delattr__", "__len__", "__eq__", "__next__"),
-    *("__get__", "__getattr__", "__contains__"),
+    *("__get__", "__getattr__", "__contains__", "__bool__"),
     *("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__copy__", "__deepcopy__"),
 )
 _CHANGERS = {

@@ -25,8 +25,10 @@ ALWAYS_INLINE void drop_reference(PyObject *object)
 }
 
 #undef Py_NewRef
+#undef Py_INCREF
 #undef Py_DECREF
 #undef Py_XDECREF
 #define Py_NewRef(object) new_reference((PyObject *)(object))
+#define Py_INCREF Py_NewRef
 #define Py_DECREF(object) drop_reference((PyObject *)(object))
 #define Py_XDECREF Py_DECREF

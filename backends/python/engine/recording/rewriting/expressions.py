@@ -280,7 +280,7 @@ class Expressions:
             return Opened(node, self.sites.add("constant", node, value=-number), is_known=True)
         if type(number) is float:
             return Opened(node, self.sites.add("constant", node))
-        mapping = node.right if _formats_by_name(node) else None
+        mapping = node.right if kind_of(sign) == "Mod" else None  # `%` may fill a defaultdict.
         site = self.sites.add("operator", node, kind_of(sign), self._parts(node))
         opened = Opened(node, site, MAY_BE_NEW | ITEMS_MAY_OUTLIVE if hasattr(node, "op") else 0)
         opened.names += self.look_at(mapping, layout.ONLY_IF_FILLING)
@@ -331,12 +331,6 @@ def _is_small(value: Any) -> bool:
 
 def _is_text(node: Any) -> bool:
     return kind_of(node) in ("JoinedStr", "TemplateStr")
-
-
-def _formats_by_name(node: Any) -> bool:
-    """Tell whether a node is like `"%(name)s" % fields`, which adds keys to a defaultdict."""
-    template = getattr(node.left, "value", None) if kind_of(node) == "BinOp" else None
-    return type(template) is str and "%(" in template
 
 
 def _is_literal(node: Any) -> bool:

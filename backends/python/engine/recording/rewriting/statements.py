@@ -90,7 +90,10 @@ class Statements(Functions):
         sites.leave_function(outside)
 
     def _guarded(self, body: list[Any], finally_: Any = ()) -> Any:
-        """Log an exception in the test of a handler that takes none. reraising.py says why."""
+        """Log an exception in the test of a handler that takes none, so its body never runs.
+
+        Python then passes the exception on by a RERAISE, which reraising.py needs.
+        """
         probe, nothing = self.sites.probe(layout.RAISE, [], NOWHERE), constant((), NOWHERE)
         test = new("BoolOp", NOWHERE, NODES.Or(), [probe, nothing])
         handler = new("ExceptHandler", NOWHERE, test, None, [new("Raise", NOWHERE, None, None)])
