@@ -25,7 +25,7 @@ from dbgtui.backends.recording.rebuilding import Rebuilder
 from dbgtui.session.base.errors import DebugError
 from dbgtui.session.past.rows import Rows
 from dbgtui.session.past.why import Why
-from dbgtui.session.recording.flow.writes import marked_text
+from dbgtui.session.recording.flow.writes import LAST_SEEN, marked_text
 from dbgtui.session.recording.run.events import Moment, event_of
 from dbgtui.session.recording.run.values import Kind, plain
 from dbgtui.session.recording.state.copies import copy_of, key_of
@@ -88,7 +88,7 @@ def outcome_of(event, at):
     if is_same(value, event):
         return "right", ""
     text = marked_text(at, value)  # What is inside a value may give it a mark too.
-    return "marked" if text.endswith("(last seen)") else "wrong", text
+    return "marked" if text.endswith(LAST_SEEN) else "wrong", text
 
 
 def is_same(value, event):

@@ -68,8 +68,9 @@ class ToolHost:
     def _caveats_beside(self, text: str) -> list[str]:
         """Return what a reply has yet to say of a recording that lacks some of its run."""
         stop = self.session.control.stop
-        is_in_the_past = stop is not None and stop.position is not None
-        return [it for it in self.session.past.caveats if is_in_the_past and it not in text]
+        if stop is None or stop.position is None:
+            return []
+        return [it for it in self.session.past.caveats if it not in text]
 
     async def _catch_up(self, state: AgentState, room: int, limit: int) -> list[str]:
         """Gather messages and news. What has no room is left for a later reply."""

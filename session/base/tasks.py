@@ -24,9 +24,9 @@ class Tasks:
         task.add_done_callback(self._finished)
         return task
 
-    async def finish(self, work: Coroutine[Any, Any, T]) -> T:
-        """Await work that must not be left half done, even if the caller is cancelled."""
-        return await asyncio.shield(self.start(work))
+    def finish(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+        """Start work that must not be left half done, even if whoever awaits it is cancelled."""
+        return asyncio.shield(self.start(work))
 
     def cancel(self) -> None:
         for task in self._running - {asyncio.current_task()}:

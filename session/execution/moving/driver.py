@@ -73,8 +73,7 @@ class Driver:
         assert stop is not None
         if step:
             self._halts.clear()
-        leaving = self._leave(stop, step.first_move if step else Move.CONTINUE)
-        return asyncio.shield(self._tasks.start(leaving))  # It is sent even if the caller leaves.
+        return self._tasks.finish(self._leave(stop, step.first_move if step else Move.CONTINUE))
 
     async def _leave(self, stop: Stop, move: Move) -> None:
         try:

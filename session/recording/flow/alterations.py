@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from dbgtui.session.recording.flow.paths import Slot
-from dbgtui.session.recording.flow.writes import Write, marked_text, writes_to
+from dbgtui.session.recording.flow.writes import LAST_SEEN, Write, marked_text, writes_to
 from dbgtui.session.recording.run.events import Event, Moment, next_event
 from dbgtui.session.recording.run.process import Process
 from dbgtui.session.recording.run.values import Value
@@ -74,7 +74,7 @@ def changes_in_place(process: Process, value: Value | None, span: range) -> list
 
 
 def _last_seen(text: Callable[[], str]) -> str:
-    return f"{text()} (last seen)"
+    return f"{text()} {LAST_SEEN}"
 
 
 def _of_table(birth: Copy, span: range) -> list[Write]:

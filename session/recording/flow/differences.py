@@ -21,7 +21,6 @@ from dbgtui.session.recording.state.readings import declaration_of
 from dbgtui.session.recording.state.showing import text_at
 from dbgtui.session.recording.state.sources import Derived, Source
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.store.layout import Shape
 
 Key = TypeVar("Key")
 _COMPARES = re.compile(r"assert(?!Count)(?:\w*Equals?|_equal)|eq_")
@@ -120,7 +119,7 @@ class _Comparer:
             return _Verdict.UNSURE if is_unsure else _Verdict.DIFFERENT
         verdicts = self._of_members(self._parts(one), self._parts(other), depth + 1)
         # A Counter, for one, has an `==` of its own, to which a missing key is a count of zero.
-        is_lenient = first.shape != Shape.INSTANCE and first.kind.overrides("__eq__")
+        is_lenient = not first.is_instance and first.kind.overrides("__eq__")
         return _Verdict.UNSURE if is_lenient else max(verdicts.values(), default=_Verdict.DIFFERENT)
 
     def _of_members(
@@ -156,7 +155,7 @@ class _Comparer:
         if contents := contents_of(self._process, owner.value, at.place):
             pairs = itertools.islice(contents.pairs.values(), _MOST_COMPARED)
             return {self._step_to(key): contents.shown(item) for key, item in pairs}
-        if birth is None or birth.shape != Shape.INSTANCE or not birth.kind.overrides("__eq__"):
+        if birth is None or not birth.is_instance or not birth.kind.overrides("__eq__"):
             return {}
         every = field_names(birth, at.place, is_brief=True)
         names = [name for name in every if self._is_compared(birth, name)]

@@ -106,7 +106,7 @@ def given_under(container: Copy, key: object, before: int) -> Iterator[tuple[Eve
 
 
 def is_library_container(birth: Copy) -> bool:
-    return birth.shape == Shape.INSTANCE and birth.kind.overrides("__getitem__")
+    return birth.is_instance and birth.kind.overrides("__getitem__")
 
 
 def _updates_of(container: Copy, before: int, interest: Interest) -> Iterator[_Update]:

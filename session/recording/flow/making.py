@@ -14,7 +14,6 @@ from dbgtui.session.recording.state.heap import (
 )
 from dbgtui.session.recording.state.sources import Applied, Bundle, Copied, Derived, Initial, Source
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.store.layout import Shape
 
 _DEEP_COPIERS = ("copy:deepcopy", AS_DICT, AS_TUPLE)
 
@@ -34,7 +33,7 @@ def made_with(initial: Initial, value: Value | None, maker: Source) -> Source | 
         birth = copy_of(process, original, origin.before)
         if birth is None or initial.part == "key":
             return None
-        if initial.part == "item" and birth.shape != Shape.INSTANCE:
+        if initial.part == "item" and not birth.is_instance:
             return item_of(process, original, initial.slot, origin.before)
         return copied_field(birth, str(initial.slot), origin.before)
     if isinstance(origin, Applied):

@@ -12,7 +12,6 @@ from dbgtui.session.recording.state.copies import Copy, copy_of, names_of_class
 from dbgtui.session.recording.state.heap import Arguments
 from dbgtui.session.recording.state.sources import Initial, Source
 from dbgtui.session.recording.state.uses import Use
-from dbgtui.session.recording.store.layout import Shape
 
 FROM_THE_CLOCK, A_RANDOM_DRAW = "it comes from the clock", "it is a random draw"
 _MOST_EFFECTS = 3
@@ -94,7 +93,7 @@ def last_loaded(birth: Copy, name: str, before: int, found: Source | None) -> So
     """
     process = birth.process
     is_own = found is not None and isinstance(found.origin, Initial)
-    if birth.shape != Shape.INSTANCE or (is_own and not birth.kind.intercepts(name)):
+    if not birth.is_instance or (is_own and not birth.kind.intercepts(name)):
         return None
     write = found.write if found and not found.is_unknown else None
     span = range(max(birth.end, write.place if write else 0), before)

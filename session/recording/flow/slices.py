@@ -109,10 +109,8 @@ class Slice:
     def _add_operands(self, run: Event, distance: float = 0) -> None:
         for use in uses_in(run):
             self.add(Wanted(Source.of(use), Moment(use.call, use.end)), distance)
-        for site in run.call.sites("attribute", *READS):
-            failed = Use(site, run.call, end_of_run(run), is_unfinished=True)
-            if site.statement is run.site and _has_found_nothing(failed, run):
-                self._follow_omissions(failed, distance)
+        for read in _failed_reads(run):
+            self._follow_omissions(read, distance)
         iterable = run.site.operand("") if run.site.kind == "loop" else None
         if iterable and decision_at(run).has_raised:  # It may have changed under the loop.
             at = Moment.after(run)
@@ -247,9 +245,17 @@ def uses_in(run: Event) -> Iterator[Use]:
     return _evaluated((Use(root, call, end) for root in roots if not root.is_hidden), run.place)
 
 
-def _has_found_nothing(read: Use, run: Event) -> bool:
-    """Tell whether a statement has failed, and a variable or an attribute in it was not set."""
-    place = place_read_by(read) if decision_at(run).has_raised else None
+def _failed_reads(run: Event) -> Iterator[Use]:
+    """Yield the variables and attributes that were not set, if a statement has failed."""
+    own = [site for site in run.call.sites("attribute", *READS) if site.statement is run.site]
+    if own and decision_at(run).has_raised:
+        end = end_of_run(run)
+        reads = (Use(site, run.call, end, is_unfinished=True) for site in own)
+        yield from filter(_has_found_nothing, reads)
+
+
+def _has_found_nothing(read: Use) -> bool:
+    place = place_read_by(read)
     if isinstance(place, Slot):
         return attribute_of(read.process, place.owner, read.site.name, read.end).source is None
     return place is not None and place.last_write(read.end) is None

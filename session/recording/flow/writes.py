@@ -47,6 +47,7 @@ from dbgtui.session.recording.state.table_summaries import last_copy, summary_at
 from dbgtui.session.recording.state.variables import Variable, value_written
 from dbgtui.session.recording.store.layout import Shape
 
+LAST_SEEN = "(last seen)"
 DELETED = "(deleted)"
 _MAY_HAVE_CHANGED = "unknown, since its container changes too often to follow every write"
 _MOST_OF_A_TABLE = 100
@@ -74,7 +75,7 @@ def _text(event: Event, value: Value | None, is_there: bool = True) -> Callable[
 def marked_text(at: Moment, value: Value | None, is_stale: bool = False) -> str:
     writer = Writer(at)
     text = writer.text(Reading(value))
-    return f"{text} (last seen)" if is_stale or writer.seen is not None else text
+    return f"{text} {LAST_SEEN}" if is_stale or writer.seen is not None else text
 
 
 def _old_text(event: Event, value: Value | None, is_stale: Callable[[], bool]) -> Callable[[], str]:

@@ -168,8 +168,9 @@ def _repeats_the_copy_before(birth: Copy, name: str, copy: Copy) -> bool:
     """Tell whether a copy is no news, which spares a search back through all the earlier ones."""
     changes = Changes(birth, Interest(name, skips_calls=True))
     last = next(changes.between(range(birth.end, copy.place), backward=True), None)
-    is_copy = last is not None and last.action is Action.COPY
-    return bool(last and is_copy and not _differ(Copy(birth.process, last.mention), copy, name))
+    if last is None or last.action is not Action.COPY:
+        return False
+    return not _differ(Copy(birth.process, last.mention), copy, name)
 
 
 def field_of(birth: Copy, name: str, before: int) -> Field:

@@ -311,7 +311,7 @@ def pairs_of(source: Source, use: Use, before: int = 0) -> list[tuple[Source, So
         ]
         return None if contents.missing else pairs
     birth = copy_of(process, source.value, use.end)
-    if birth and birth.shape == Shape.INSTANCE and birth.kind.overrides("__getitem__"):
+    if birth and birth.is_instance and birth.kind.overrides("__getitem__"):
         return _pairs_looked_up(source, birth, use) if "Mapping" in names_of_class(birth) else None
     items = pass_over(source, use, use.end).all()
     taken = Use(use.site, use.call, use.end, is_unfinished=True)

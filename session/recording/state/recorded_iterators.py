@@ -130,7 +130,7 @@ def recorded_iterator(
     if birth.kind.overrides("__next__"):
         return _Nexts(over, birth, "__next__")
     if not birth.kind.overrides("__iter__"):
-        is_indexed = birth.shape == Shape.INSTANCE and birth.kind.overrides("__getitem__")
+        is_indexed = birth.is_instance and birth.kind.overrides("__getitem__")
         return _Nexts(over, birth, "__getitem__") if is_indexed else None
     span = range(min(_evaluated_at(source), over.start), over.end)
     calls = list(itertools.islice(calls_on(birth, "__iter__", span), 2))
